@@ -1,0 +1,1 @@
+//! What an editor asks about a model's text, with no protocol.

@@ -1,0 +1,1 @@
+//! Situa's language server.

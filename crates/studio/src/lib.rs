@@ -1,0 +1,1 @@
+//! Situa's studio: a model edited and run in the browser.
