@@ -12,7 +12,7 @@ pub struct FunctionId(pub u32);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BlockId(pub u32);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Var(pub u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,6 +50,8 @@ pub struct Sweep {
     pub turn: Var,
     pub from: i64,
     pub to: i64,
+    /// If it goes through only a part of that range: where the part ends. The body does not read it.
+    pub end: Option<Var>,
 }
 
 /// The word at `index + offset`, where a missing index is 0.
@@ -100,7 +102,7 @@ pub enum End {
     Fail,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Unary {
     Copy,
     /// The same bits as the other type.
@@ -113,10 +115,13 @@ pub enum Unary {
     Sqrt,
     Floor,
     Ceil,
+    /// As `libm` has it, like the next and `Power`.
+    Exp,
+    Ln,
 }
 
 /// Both sides have one type, which chooses the meaning.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Binary {
     Add,
     Subtract,
@@ -125,6 +130,8 @@ pub enum Binary {
     Divide,
     /// Of ints, as for `Divide`.
     Remainder,
+    /// Of floats. It is NaN if either is.
+    Power,
     /// `if right < left { right } else { left }`, also for NaN.
     Min,
     /// `if left < right { right } else { left }`, also for NaN.
@@ -161,6 +168,8 @@ impl Unary {
             (Unary::Sqrt, _) => x.sqrt().to_bits(),
             (Unary::Floor, _) => x.floor().to_bits(),
             (Unary::Ceil, _) => x.ceil().to_bits(),
+            (Unary::Exp, _) => libm::exp(x).to_bits(),
+            (Unary::Ln, _) => libm::log(x).to_bits(),
         }
     }
 }
@@ -184,6 +193,8 @@ impl Binary {
             (Binary::Divide, Type::Int) => left / right,
             (Binary::Divide, Type::Float) => (x / y).to_bits(),
             (Binary::Remainder, _) => left % right,
+            (Binary::Power, _) if x.is_nan() || y.is_nan() => f64::NAN.to_bits(),
+            (Binary::Power, _) => libm::pow(x, y).to_bits(),
             (Binary::Min, Type::Int) => a.min(b) as u64,
             (Binary::Min, Type::Float) => (if y < x { y } else { x }).to_bits(),
             (Binary::Max, Type::Int) => a.max(b) as u64,

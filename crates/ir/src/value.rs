@@ -305,6 +305,18 @@ impl<'b> Float<'b> {
         Float(self.0.unary(Unary::Sqrt, Type::Float))
     }
 
+    pub fn exp(self) -> Self {
+        Float(self.0.unary(Unary::Exp, Type::Float))
+    }
+
+    pub fn ln(self) -> Self {
+        Float(self.0.unary(Unary::Ln, Type::Float))
+    }
+
+    pub fn power(self, exponent: Self) -> Self {
+        Float(self.0.binary(Binary::Power, exponent.0))
+    }
+
     pub fn floor(self) -> Self {
         Float(self.0.unary(Unary::Floor, Type::Float))
     }

@@ -3,7 +3,8 @@
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::immediates::Ieee64;
 use cranelift_codegen::ir::types::{F64, I64};
-use cranelift_codegen::ir::{InstBuilder, InstructionData, MemFlagsData, Opcode, Type, Value};
+use cranelift_codegen::ir::{AbiParam, Signature, InstBuilder, InstructionData, MemFlagsData, Opcode, Type, Value};
+use cranelift_codegen::isa::TargetIsa;
 use cranelift_frontend::FunctionBuilder;
 use situa_ir::{Binary, Unary};
 
@@ -32,6 +33,7 @@ pub fn unary(code: &mut FunctionBuilder, how: Unary, x: Value) -> Value {
         Unary::Sqrt => code.ins().sqrt(x),
         Unary::Floor => code.ins().floor(x),
         Unary::Ceil => code.ins().ceil(x),
+        Unary::Exp | Unary::Ln => unreachable!("it is called"),
     }
 }
 
@@ -79,7 +81,30 @@ pub fn binary(code: &mut FunctionBuilder, how: Binary, x: Value, y: Value) -> Va
         Binary::ShiftLeft => code.ins().ishl(x, y),
         Binary::ShiftRight => code.ins().ushr(x, y),
         Binary::RotateLeft => code.ins().rotl(x, y),
+        Binary::Power => unreachable!("it is called"),
     }
+}
+
+/// A call of one of the three functions below.
+pub fn call_elementary(code: &mut FunctionBuilder, isa: &dyn TargetIsa, function: *const u8, arguments: &[Value]) -> Value {
+    let float = AbiParam::new(F64);
+    let call_conv = isa.default_call_conv();
+    let signature = code.import_signature(Signature { params: vec![float; arguments.len()], returns: vec![float], call_conv });
+    let address = code.ins().iconst(I64, function.expose_provenance() as i64);
+    let call = code.ins().call_indirect(signature, address, arguments);
+    code.inst_results(call)[0]
+}
+
+pub extern "C" fn exp(x: f64) -> f64 {
+    libm::exp(x)
+}
+
+pub extern "C" fn ln(x: f64) -> f64 {
+    libm::log(x)
+}
+
+pub extern "C" fn power(x: f64, y: f64) -> f64 {
+    f64::from_bits(Binary::Power.apply(situa_ir::Type::Float, x.to_bits(), y.to_bits()))
 }
 
 /// The comparison behind a test, and the two outcomes in the order that it chooses them. Negations become

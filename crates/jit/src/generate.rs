@@ -1,18 +1,20 @@
 //! Running Cranelift on every function, on several threads if there is enough to do.
 
 use crate::plan::Plan;
-use crate::translate::translate;
+use crate::translate::{KERNELS, translate};
 use cranelift_codegen::Context;
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_frontend::FunctionBuilderContext;
-use cranelift_module::{FuncId, ModuleReloc};
+use cranelift_module::{FuncId, ModuleReloc, ModuleRelocTarget};
 use std::cmp::Reverse;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 /// A few milliseconds of compiling, which is well above the cost of starting a thread.
 const OPS_FOR_A_THREAD: usize = 1000;
+
+const KERNEL_ALIGNMENT: usize = 64;
 
 /// The machine code of one function, which does not yet know where it or its callees lie.
 pub struct Code {
@@ -78,14 +80,34 @@ fn generate_one(
     scratch: &mut FunctionBuilderContext,
 ) -> Result<Code, String> {
     context.clear();
-    translate(plan, position, &mut context.func, scratch);
+    let kernels = translate(plan, position, &mut context.func, scratch);
     let name = &plan.module.functions[position].name;
     context.compile(plan.isa, &mut Default::default()).map_err(|error| format!("`{name}`: {:?}", error.inner))?;
     let buffer = &context.compiled_code().expect("it has just been compiled").buffer;
     let id = FuncId::from_u32(position as u32);
-    Ok(Code {
+    let mut code = Code {
         bytes: buffer.data().to_vec(),
         alignment: buffer.alignment.into(),
         relocations: buffer.relocs().iter().map(|at| ModuleReloc::from_mach_reloc(at, &context.func, id)).collect(),
-    })
+    };
+    code.append(&kernels);
+    Ok(code)
+}
+
+impl Code {
+    /// Puts the function's kernels after it, and points its calls at them.
+    fn append(&mut self, kernels: &[Vec<u8>]) {
+        let mut starts = Vec::new();
+        for kernel in kernels {
+            self.bytes.resize(self.bytes.len().next_multiple_of(KERNEL_ALIGNMENT), 0);
+            starts.push(self.bytes.len() as i64);
+            self.bytes.extend(kernel);
+        }
+        self.relocations.retain(|call| {
+            let ModuleRelocTarget::User { namespace: KERNELS, index } = call.name else { return true };
+            let distance = (starts[index as usize] + call.addend - i64::from(call.offset)) as i32;
+            self.bytes[call.offset as usize..][..4].copy_from_slice(&distance.to_le_bytes());
+            false
+        });
+    }
 }

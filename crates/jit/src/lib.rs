@@ -3,8 +3,8 @@
 mod arithmetic;
 mod flow;
 mod generate;
+mod lanes;
 mod link;
-mod pairs;
 mod plan;
 #[cfg(test)]
 mod tests;

@@ -1,20 +1,25 @@
 //! One function of the low-level form to Cranelift's form.
 
-use crate::arithmetic::{binary, constant, reinterpret, simplest_test, unary};
+use crate::arithmetic::{binary, call_elementary, exp, ln, power, constant, reinterpret, simplest_test, unary};
 use crate::flow::successors;
-use crate::pairs::{self, Bases, Node, Pairs};
+use crate::lanes::{self, Bases, Lanes, Way};
 use crate::plan::{Plan, machine_type};
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::types::{F64, I32, I64};
 use cranelift_codegen::ir::{
-    self, Block, ExtFuncData, ExternalName, FuncRef, InstBuilder, JumpTableData, MemFlagsData, SigRef,
+    self, AbiParam, Signature, StackSlotData, StackSlotKind, Block, ExtFuncData, ExternalName, FuncRef, InstBuilder, JumpTableData, MemFlagsData, SigRef,
     UserExternalName, Value,
 };
+use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
-use situa_ir::{Address, BlockId, End, FAILED, Function, HELPER_ARGUMENTS, Op, Var};
+use situa_ir::{Address, BlockId, End, FAILED, Function, HELPER_ARGUMENTS, Op, Sweep, Var, Unary, Binary};
 use std::collections::HashMap;
 
-pub fn translate(plan: &Plan, position: usize, into: &mut ir::Function, scratch: &mut FunctionBuilderContext) {
+/// The namespace in which a function names its own kernels, by their positions.
+pub const KERNELS: u32 = 1;
+
+/// Gives the code of the kernels that the function calls.
+pub fn translate(plan: &Plan, position: usize, into: &mut ir::Function, scratch: &mut FunctionBuilderContext) -> Vec<Vec<u8>> {
     into.signature = plan.signature(position);
     let function = &plan.module.functions[position];
     let flow = &plan.flows[position];
@@ -41,12 +46,14 @@ pub fn translate(plan: &Plan, position: usize, into: &mut ir::Function, scratch:
         failure: None,
         callees: HashMap::new(),
         helper_signature: None,
+        kernels: Vec::new(),
     };
     for (var, value) in (0..).zip(&parameters[1..]) {
         translator.set(Var(var), *value);
     }
     translator.body(position);
     translator.code.finalize(plan.isa.frontend_config());
+    translator.kernels
 }
 
 #[derive(Clone, Copy)]
@@ -72,6 +79,7 @@ struct Translator<'a> {
     failure: Option<Block>,
     callees: HashMap<usize, FuncRef>,
     helper_signature: Option<SigRef>,
+    kernels: Vec<Vec<u8>>,
 }
 
 impl Translator<'_> {
@@ -87,9 +95,10 @@ impl Translator<'_> {
                 self.base_is_stale = !needs_base[id];
             }
             if let Some(sweep) = block.sweep
-                && let Some(pairs) = pairs::straighten(self.function, flow, BlockId(id as u32), sweep)
+                && let Some((lanes, way)) =
+                    lanes::widen(self.plan.isa, self.function, flow, BlockId(id as u32), sweep, self.plan.addresses.constants)
             {
-                self.take_pairs(&pairs, sweep.turn);
+                self.take_groups(&lanes, way, sweep);
             }
             block.ops.iter().for_each(|op| self.op(op));
             // Reading the base here, and not after the join, keeps the cost of a rare call off the common path.
@@ -112,25 +121,65 @@ impl Translator<'_> {
         }
     }
 
-    /// At the top of a loop: once the turn has come, does as many more as it can in pairs.
-    fn take_pairs(&mut self, pairs: &Pairs, turn: Var) {
+    /// At the top of a loop: if a group starts at this turn, does as many groups as it can.
+    fn take_groups(&mut self, lanes: &Lanes, way: Way, sweep: Sweep) {
         self.refresh_base();
-        let (paired, after) = (self.code.create_block(), self.code.create_block());
-        let (now, start) = (self.get(turn), self.code.ins().iconst(I64, pairs.turns.start));
-        let has_come = self.code.ins().icmp(IntCC::Equal, now, start);
-        let next = self.code.append_block_param(after, I64);
-        self.code.ins().brif(has_come, paired, &[], after, &[now.into()]);
-        self.code.seal_block(paired);
-        self.enter(paired);
-        let outer =
-            pairs.nodes.iter().map(|node| if let Node::Outer(var) = node { Some(self.get(*var)) } else { None });
-        let outer: Vec<_> = outer.collect();
-        let constants = self.code.ins().iconst(I64, self.plan.addresses.constants as i64);
-        let bases = Bases { memory: self.code.use_var(self.base), constants };
-        pairs::emit(&mut self.code, pairs, &bases, &outer, after);
+        let (grouped, after) = (self.code.create_block(), self.code.create_block());
+        let (turn, next) = (self.get(sweep.turn), self.code.append_block_param(after, I64));
+        let mut last = self.code.ins().iconst(I64, lanes.turns.end - lanes.width);
+        if let Some(end) = sweep.end {
+            let end = self.get(end);
+            let before_end = self.code.ins().iadd_imm_s(end, -1 - lanes.width);
+            last = self.code.ins().smin(last, before_end);
+        }
+        // Before the first group, the sign bit of this is set.
+        let done = self.code.ins().iadd_imm_s(turn, -lanes.turns.start);
+        let mask = self.code.ins().iconst(I64, i64::MIN | (lanes.width - 1));
+        let is_between = self.code.ins().band(done, mask);
+        let at_start = self.code.create_block();
+        self.code.ins().brif(is_between, after, &[turn.into()], at_start, &[]);
+        self.code.seal_block(at_start);
+        self.enter(at_start);
+        let fits = self.code.ins().icmp(IntCC::SignedLessThanOrEqual, turn, last);
+        self.code.ins().brif(fits, grouped, &[], after, &[turn.into()]);
+        self.code.seal_block(grouped);
+        self.enter(grouped);
+        let outer: Vec<_> = lanes.outer().map(|var| self.get_as(F64, Some(var))).collect();
+        let memory = self.code.use_var(self.base);
+        match way {
+            Way::Pairs => {
+                let constants = self.code.ins().iconst(I64, self.plan.addresses.constants as i64);
+                lanes::emit_pairs(&mut self.code, lanes, &Bases { memory, constants }, &outer, [turn, last], after);
+            }
+            Way::Kernel(kernel) => {
+                let next = self.call_kernel(kernel, [memory, turn, last], &outer);
+                self.code.ins().jump(after, &[next.into()]);
+            }
+        }
         self.code.seal_block(after);
         self.enter(after);
-        self.set(turn, next);
+        self.set(sweep.turn, next);
+    }
+
+    fn call_kernel(&mut self, kernel: Vec<u8>, arguments: [Value; 3], outer: &[Value]) -> Value {
+        let slot = StackSlotData::new(StackSlotKind::ExplicitSlot, 8 * outer.len() as u32, 3);
+        let slot = self.code.create_sized_stack_slot(slot);
+        let list = self.code.ins().stack_addr(I64, slot, 0);
+        for (at, &value) in (0..).step_by(8).zip(outer) {
+            self.code.ins().store(MemFlagsData::trusted(), value, list, at);
+        }
+        let word = AbiParam::new(I64);
+        let signature = Signature { params: vec![word; 4], returns: vec![word], call_conv: CallConv::SystemV };
+        let reference = self.import(UserExternalName::new(KERNELS, self.kernels.len() as u32), signature);
+        self.kernels.push(kernel);
+        let call = self.code.ins().call(reference, &[&arguments[..], &[list]].concat());
+        self.code.inst_results(call)[0]
+    }
+
+    fn import(&mut self, name: UserExternalName, signature: Signature) -> FuncRef {
+        let name = ExternalName::user(self.code.func.declare_imported_user_function(name));
+        let signature = self.code.import_signature(signature);
+        self.code.import_function(ExtFuncData { name, signature, colocated: true, patchable: false })
     }
 
     /// For each block, whether a load or a store can follow its start with no call between that moves the memory.
@@ -158,6 +207,14 @@ impl Translator<'_> {
     fn op(&mut self, op: &Op) {
         let (to, value) = match *op {
             Op::Constant(to, bits) => (to, self.constant_for(to, bits)),
+            Op::Unary(to, how @ (Unary::Exp | Unary::Ln), x) => {
+                let (function, x) = (if how == Unary::Exp { exp as *const u8 } else { ln as *const u8 }, self.get(x));
+                (to, call_elementary(&mut self.code, self.plan.isa, function, &[x]))
+            }
+            Op::Binary(to, Binary::Power, x, y) => {
+                let arguments = [self.get(x), self.get(y)];
+                (to, call_elementary(&mut self.code, self.plan.isa, power as *const u8, &arguments))
+            }
             Op::Unary(to, how, x) => {
                 let x = self.get(x);
                 (to, unary(&mut self.code, how, x))
@@ -226,12 +283,11 @@ impl Translator<'_> {
         let callee = &self.plan.module.functions[position];
         let types = callee.variables[..callee.parameters].iter().map(|ty| machine_type(*ty));
         let arguments = self.arguments(types, arguments);
-        let reference = *self.callees.entry(position).or_insert_with(|| {
-            let name = self.code.func.declare_imported_user_function(UserExternalName::new(0, position as u32));
-            let signature = self.code.import_signature(self.plan.signature(position));
-            let name = ExternalName::user(name);
-            self.code.import_function(ExtFuncData { name, signature, colocated: true, patchable: false })
-        });
+        let reference = match self.callees.get(&position) {
+            Some(&known) => known,
+            None => self.import(UserExternalName::new(0, position as u32), self.plan.signature(position)),
+        };
+        self.callees.insert(position, reference);
         let call = self.code.ins().call(reference, &arguments);
         self.base_is_stale |= self.plan.moves_memory[position];
         let returned = self.code.inst_results(call);

@@ -76,11 +76,11 @@ fn check_op(op: Op, ty: Type, result: Type, meaning: impl Fn(u64, u64) -> u64) {
 fn each_op_is_right_at_the_edges() {
     use {Type::*, Unary::*};
     let ints = SHARED.into_iter().chain(ONLY_INT).map(|how| (how, Int));
-    for (how, ty) in ints.chain(SHARED.into_iter().chain([Binary::Divide]).map(|how| (how, Float))) {
+    for (how, ty) in ints.chain(SHARED.into_iter().chain([Binary::Divide, Binary::Power]).map(|how| (how, Float))) {
         let result = if how.compares() { Int } else { ty };
         check_op(Op::Binary(Var(4), how, Var(2), Var(3)), ty, result, |a, b| how.apply(ty, a, b));
     }
-    let floats = [Negate, Abs, Sqrt, Floor, Ceil].map(|how| (how, Float, Float));
+    let floats = [Negate, Abs, Sqrt, Floor, Ceil, Exp, Ln].map(|how| (how, Float, Float));
     let others = [(Negate, Int, Int), (Abs, Int, Int), (ToFloat, Int, Float), (ToInt, Float, Int)];
     for (how, ty, result) in floats.into_iter().chain(others) {
         check_op(Op::Unary(Var(4), how, Var(2)), ty, result, |a, _| how.apply(ty, a));

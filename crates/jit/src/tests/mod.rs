@@ -4,7 +4,7 @@
 mod agreement;
 #[cfg(target_arch = "x86_64")]
 mod instructions;
-mod pairs;
+mod lanes;
 mod random;
 
 use situa_ir::{Builder, Executable, FAILED, Function, HelperFn, Host, Memory, Module, Type};

@@ -53,7 +53,12 @@ impl<'a, 'b> Code<'a, 'b> {
                 x.sqrt()
             }
             _ => {
-                let result = self.help(&functions::MATH, values![self.b.int(function as u32), x, y]).float();
+                let result = match function {
+                    Math::Exp => x.exp(),
+                    Math::Ln => x.ln(),
+                    Math::Power => x.power(y),
+                    _ => self.help(&functions::MATH, values![self.b.int(function as u32), x, y]).float(),
+                };
                 let message = match function {
                     Math::Power => "{0} ^ {1} is not finite".to_string(),
                     _ if all.len() == 2 => format!("{}({{0}}, {{1}}) is not finite", function.name()),

@@ -1,12 +1,13 @@
 //! The body of a loop as straight code, if it can be that.
 
-use super::{Id, Line, Node, Pairs};
+use super::graph::{Graph, Id, Node};
+use super::{Lanes, Line, elementary};
 use crate::flow::Flow;
 use situa_ir::{Address, Binary, BlockId, End, Function, Op, Sweep, Type, Unary, Var};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A longer body gains little, and would cost its compiling twice.
-const MOST_NODES: usize = 400;
+const MOST_NODES: usize = 1000;
 
 /// So many turns at each end may be left out, since the first and the last instance often differ from the others.
 const EDGE: i64 = 2;
@@ -17,6 +18,8 @@ enum Shape {
     Float(Id),
     /// An int that is 0 or 1.
     Mask(Id),
+    /// Any other int.
+    Word(Id),
 }
 
 /// One way into a block: the mask of the turns that take it, if not all do, and the variables as they are then.
@@ -28,37 +31,31 @@ struct Way {
 
 struct Walk<'a> {
     function: &'a Function,
-    pairs: Pairs,
+    lanes: Lanes,
+    /// As in [`Sweep`].
+    end: Option<Var>,
     /// The variables that were read before the body set them, and those that it set.
     outer: BTreeSet<u32>,
     set: BTreeSet<u32>,
 }
 
-pub fn straighten(function: &Function, flow: &Flow, top: BlockId, sweep: Sweep) -> Option<Pairs> {
+/// The width is left for the caller to choose.
+pub fn straighten(function: &Function, flow: &Flow, top: BlockId, sweep: Sweep) -> Option<Lanes> {
     let edges = (0..=EDGE).flat_map(|first| (1..=EDGE).map(move |last| (first, last)));
     edges.into_iter().find_map(|(first, last)| {
-        let (start, end) = (sweep.from + first, sweep.to - last);
-        let turns = Some(start..end - (end - start) % 2).filter(|turns| !turns.is_empty())?;
-        let pairs = Pairs { turns, ..Pairs::default() };
-        let mut walk = Walk { function, pairs, outer: BTreeSet::new(), set: BTreeSet::new() };
+        let turns = Some(sweep.from + first..sweep.to - last).filter(|turns| !turns.is_empty())?;
+        let lanes = Lanes { width: 1, turns, graph: Graph::default(), unusual: None, stores: Vec::new() };
+        let mut walk = Walk { function, lanes, end: sweep.end, outer: BTreeSet::new(), set: BTreeSet::new() };
         walk.body(flow, top, sweep.turn)?;
-        (walk.outer.is_disjoint(&walk.set) && walk.are_turns_apart()).then_some(walk.pairs)
+        walk.outer.is_disjoint(&walk.set).then_some(walk.lanes)
     })
-}
-
-impl Line {
-    fn fixed(offset: i64) -> Line {
-        Line { scale: 0, offset }
-    }
-
-    fn at(self, turn: i64) -> i128 {
-        i128::from(self.scale) * i128::from(turn) + i128::from(self.offset)
-    }
 }
 
 impl Walk<'_> {
     fn body(&mut self, flow: &Flow, top: BlockId, turn: Var) -> Option<()> {
-        let values = BTreeMap::from([(turn.0, Shape::Int(Line { scale: 1, offset: 0 }))]);
+        let mut values = BTreeMap::from([(turn.0, Shape::Int(Line { scale: 1, offset: 0 }))]);
+        // A group is only started if a turn is left after it, so to the body the end might as well be the latest.
+        values.extend(self.end.map(|end| (end.0, Shape::Int(Line::fixed(self.lanes.turns.end + 1)))));
         let mut ahead = BTreeMap::from([(top.0, Way { mask: None, values })]);
         for id in flow.order.iter().skip_while(|&&id| id != top) {
             let Some(mut way) = ahead.remove(&id.0) else { continue };
@@ -89,6 +86,7 @@ impl Walk<'_> {
         let holds = match test {
             Shape::Int(Line { scale: 0, offset }) => return Some(vec![(if offset != 0 { yes } else { no }, way)]),
             Shape::Mask(holds) => holds,
+            Shape::Word(_) if let Some(Shape::Mask(holds)) = self.binary(Binary::NotEqual, test, Shape::Int(Line::fixed(0))) => holds,
             _ => return None,
         };
         let fails = self.add(Node::Not(holds))?;
@@ -97,11 +95,16 @@ impl Walk<'_> {
         if !self.function.blocks[yes.0 as usize].cold {
             return Some(vec![(yes, Way { mask: Some(holds), ..way.clone() }), (no, Way { mask: Some(fails), ..way })]);
         }
-        self.pairs.unusual = Some(match self.pairs.unusual {
-            Some(earlier) => self.add(Node::Binary(Binary::Or, earlier, holds))?,
-            None => holds,
-        });
+        self.leave_to_ordinary_loop(holds)?;
         Some(vec![(no, way)])
+    }
+
+    fn leave_to_ordinary_loop(&mut self, mask: Id) -> Option<()> {
+        self.lanes.unusual = Some(match self.lanes.unusual {
+            Some(earlier) => self.add(Node::Binary(Binary::Or, earlier, mask))?,
+            None => mask,
+        });
+        Some(())
     }
 
     /// A variable that the two ways cannot agree on is dropped, so that reading it ends the walk.
@@ -124,6 +127,17 @@ impl Walk<'_> {
         let (to, shape) = match *op {
             Op::Constant(to, bits) if is_float(to) => (to, self.float(Node::Bits(bits))?),
             Op::Constant(to, bits) => (to, Shape::Int(Line::fixed(bits as i64))),
+            Op::Unary(to, how @ (Unary::Exp | Unary::Ln), x) => {
+                let Shape::Float(x) = self.get(x, way)? else { return None };
+                let function = if how == Unary::Exp { elementary::exp } else { elementary::ln };
+                let outcome = function(&mut self.lanes.graph, x);
+                (to, self.take(outcome, way)?)
+            }
+            Op::Binary(to, Binary::Power, x, y) => {
+                let (Shape::Float(x), Shape::Float(y)) = (self.get(x, way)?, self.get(y, way)?) else { return None };
+                let outcome = elementary::power(&mut self.lanes.graph, x, y);
+                (to, self.take(outcome, way)?)
+            }
             Op::Unary(to, how, x) => (to, self.get(x, way).and_then(|x| self.unary(how, x))?),
             Op::Binary(to, how, x, y) => {
                 let (x, y) = (self.get(x, way)?, self.get(y, way)?);
@@ -135,20 +149,15 @@ impl Walk<'_> {
                 }
                 _ => return None,
             },
-            Op::Load(to, address) if is_float(to) => {
-                let line = self.address(address, way)?;
-                let stored = self.pairs.stores.iter().rfind(|&&(offset, _)| line == Line { scale: 1, offset });
-                (to, stored.map(|&(_, id)| Shape::Float(id)).or_else(|| self.float(Node::Load(line)))?)
+            Op::Load(to, address) => {
+                let word = self.address(address, way).and_then(|line| self.load(line))?;
+                (to, if is_float(to) { Shape::Float(word) } else { Shape::Word(word) })
             }
-            Op::LoadConstant(to, address) if is_float(to) => {
-                (to, self.address(address, way).and_then(|line| self.float(Node::LoadConstant(line)))?)
+            Op::LoadConstant(to, address) => {
+                let word = self.address(address, way).and_then(|line| self.add(Node::LoadConstant(line)))?;
+                (to, if is_float(to) { Shape::Float(word) } else { Shape::Word(word) })
             }
-            Op::Store(address, value) => {
-                let (line, Shape::Float(value)) = (self.address(address, way)?, self.get(value, way)?) else {
-                    return None;
-                };
-                return (line.scale == 1 && way.mask.is_none()).then(|| self.pairs.stores.push((line.offset, value)));
-            }
+            Op::Store(address, value) => return self.store(address, value, way),
             _ => return None,
         };
         self.set.insert(to.0);
@@ -156,11 +165,40 @@ impl Walk<'_> {
         Some(())
     }
 
+    /// The value of an elementary function. What it cannot do matters only to the turns that come this way.
+    fn take(&mut self, outcome: elementary::Outcome, way: &Way) -> Option<Shape> {
+        let unusual = way.mask.map_or(Some(outcome.unusual), |mask| self.add(Node::Binary(Binary::And, mask, outcome.unusual)))?;
+        self.leave_to_ordinary_loop(unusual)?;
+        Some(Shape::Float(outcome.value))
+    }
+
+    fn load(&mut self, line: Line) -> Option<Id> {
+        let stored = self.lanes.stores.iter().find(|&&(stored, _)| stored == line).map(|&(_, value)| value);
+        stored.or_else(|| self.add(Node::Load(line)))
+    }
+
+    /// The turns that do not come this way store what is there already.
+    fn store(&mut self, address: Address, value: Var, way: &Way) -> Option<()> {
+        let line = self.address(address, way).filter(|line| line.scale != 0)?;
+        let mut value = match self.get(value, way)? {
+            Shape::Float(value) | Shape::Word(value) => value,
+            Shape::Int(Line { scale: 0, offset }) => self.add(Node::Bits(offset as u64))?,
+            _ => return None,
+        };
+        if let Some(mask) = way.mask {
+            let old = self.load(line)?;
+            value = self.add(Node::Select(mask, value, old))?;
+        }
+        self.lanes.stores.retain(|&(stored, _)| stored != line);
+        self.lanes.stores.push((line, value));
+        Some(())
+    }
+
     fn unary(&mut self, how: Unary, x: Shape) -> Option<Shape> {
         match (how, x) {
             (Unary::Copy, _) => Some(x),
             (Unary::ToFloat, Shape::Int(line)) => self.float(Node::Number(line)),
-            (Unary::Negate | Unary::Abs | Unary::Sqrt, Shape::Float(x)) => self.float(Node::Unary(how, x)),
+            (Unary::Negate | Unary::Abs | Unary::Sqrt | Unary::Floor | Unary::Ceil, Shape::Float(x)) => self.float(Node::Unary(how, x)),
             _ => None,
         }
     }
@@ -173,6 +211,11 @@ impl Walk<'_> {
             (Shape::Mask(x), Shape::Mask(y)) if matches!(how, Binary::And | Binary::Or) => {
                 self.add(Node::Binary(how, x, y)).map(Shape::Mask)
             }
+            (Shape::Word(x), Shape::Int(Line { scale: 0, offset })) if matches!(how, Binary::Equal | Binary::NotEqual) => {
+                let bits = self.add(Node::Bits(offset as u64))?;
+                let same = self.add(Node::Same(x, bits))?;
+                if how == Binary::Equal { Some(same) } else { self.add(Node::Not(same)) }.map(Shape::Mask)
+            }
             (Shape::Mask(x), Shape::Int(zero)) if how == Binary::Equal && zero == Line::fixed(0) => {
                 self.add(Node::Not(x)).map(Shape::Mask)
             }
@@ -182,7 +225,7 @@ impl Walk<'_> {
 
     /// A comparison must come out the same in every turn.
     fn of_lines(&self, how: Binary, x: Line, y: Line) -> Option<Line> {
-        let ends = [self.pairs.turns.start, self.pairs.turns.end - 1];
+        let ends = [self.lanes.turns.start, self.lanes.turns.end - 1];
         let apply = |x: i64, y: i64| how.apply(Type::Int, x as u64, y as u64) as i64;
         let line = match how {
             Binary::Add | Binary::Subtract => {
@@ -210,24 +253,9 @@ impl Walk<'_> {
 
     fn address(&mut self, address: Address, way: &Way) -> Option<Line> {
         match address.index.map_or(Some(Shape::Int(Line::fixed(0))), |index| self.get(index, way))? {
-            Shape::Int(Line { scale: scale @ (0 | 1), offset }) => {
-                Some(Line { scale, offset: offset.checked_add(address.offset)? })
-            }
+            Shape::Int(line) => self.of_lines(Binary::Add, line, Line::fixed(address.offset)),
             _ => None,
         }
-    }
-
-    /// Whether neither turn of a pair touches a word that the other stores, and no turn stores a word that all read.
-    fn are_turns_apart(&self) -> bool {
-        let Pairs { turns, nodes, stores, .. } = &self.pairs;
-        let loads = nodes.iter().filter_map(|node| if let Node::Load(line) = node { Some(*line) } else { None });
-        let mut touched = loads.chain(stores.iter().map(|&(offset, _)| Line { scale: 1, offset }));
-        touched.all(|line| {
-            stores.iter().all(|&(stored, _)| match line.scale {
-                0 => !turns.contains(&(line.offset - stored)),
-                _ => line.offset.abs_diff(stored) != 1,
-            })
-        })
     }
 
     fn get(&mut self, var: Var, way: &Way) -> Option<Shape> {
@@ -242,13 +270,7 @@ impl Walk<'_> {
     }
 
     fn add(&mut self, node: Node) -> Option<Id> {
-        let nodes = &mut self.pairs.nodes;
-        if let Node::Not(inner) = node
-            && let Node::Not(original) = nodes[inner]
-        {
-            return Some(original);
-        }
-        nodes.push(node);
-        (nodes.len() <= MOST_NODES).then_some(nodes.len() - 1)
+        let id = self.lanes.graph.add(node);
+        (self.lanes.graph.nodes.len() <= MOST_NODES).then_some(id)
     }
 }
