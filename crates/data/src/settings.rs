@@ -7,7 +7,7 @@ use situa_diagnostics::Diagnostic;
 
 use crate::date::{self, SECOND};
 use crate::number::is_digits;
-use crate::{Column, DateOrder, Field, Kind, Options, Sheet};
+use crate::{Column, DateOrder, Field, Kind, Options, Sheet, seconds};
 
 /// A number that lacks any other unit is refused by the model. Without one of these it would be taken, and be wrong.
 const SILENT_UNITS: [&str; 22] = [
@@ -113,10 +113,6 @@ fn refuse_units_elsewhere(sheet: &Sheet) -> Result<(), Diagnostic> {
         }
     }
     Ok(())
-}
-
-fn seconds(nanoseconds: i128) -> f64 {
-    nanoseconds as f64 / SECOND as f64
 }
 
 /// Such as `01/02/2026`, which the language would take for a quotient. `1/3600` is one, and no month.

@@ -22,7 +22,7 @@ pub struct Program {
     /// For each member, the fixed records of its instances.
     pub records: Vec<Records>,
     /// For a param, the records that are 1 where its value is given from outside.
-    pub given: HashMap<MemberId, Records>,
+    pub given: rustc_hash::FxHashMap<MemberId, Records>,
     /// Where marks are listed.
     pub marks: usize,
     pub late_marks: usize,

@@ -3,8 +3,8 @@
 use crate::{
     Block, BlockId, End, Float, Function, FunctionId, Int, IntoFloat, IntoInt, Op, Sweep, Type, Unary, Value, Var,
 };
-use std::ops::Range;
 use std::cell::{Cell, RefCell};
+use std::ops::Range;
 
 /// A shorter loop is not worth the compiling of a second body.
 const LONG: i64 = 12;
@@ -233,7 +233,8 @@ impl Builder {
         let to = if is_open { self.slot(to).int() } else { to };
         let (turn, top, end) = (self.slot(from), self.label_as_here(), self.label_as_here());
         if let Some(turns) = swept {
-            let sweep = Sweep { turn: turn.0.var(), from: turns.start, to: turns.end, end: is_open.then(|| to.0.var()) };
+            let sweep =
+                Sweep { turn: turn.0.var(), from: turns.start, to: turns.end, end: is_open.then(|| to.0.var()) };
             self.function.borrow_mut().blocks[top.0.0 as usize].sweep = Some(sweep);
         }
         self.branch(from.lt(to), top, end);

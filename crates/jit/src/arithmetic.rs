@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::immediates::Ieee64;
 use cranelift_codegen::ir::types::{F64, I64};
-use cranelift_codegen::ir::{AbiParam, Signature, InstBuilder, InstructionData, MemFlagsData, Opcode, Type, Value};
+use cranelift_codegen::ir::{AbiParam, InstBuilder, InstructionData, MemFlagsData, Opcode, Signature, Type, Value};
 use cranelift_codegen::isa::TargetIsa;
 use cranelift_frontend::FunctionBuilder;
 use situa_ir::{Binary, Unary};
@@ -86,10 +86,16 @@ pub fn binary(code: &mut FunctionBuilder, how: Binary, x: Value, y: Value) -> Va
 }
 
 /// A call of one of the three functions below.
-pub fn call_elementary(code: &mut FunctionBuilder, isa: &dyn TargetIsa, function: *const u8, arguments: &[Value]) -> Value {
+pub fn call_elementary(
+    code: &mut FunctionBuilder,
+    isa: &dyn TargetIsa,
+    function: *const u8,
+    arguments: &[Value],
+) -> Value {
     let float = AbiParam::new(F64);
     let call_conv = isa.default_call_conv();
-    let signature = code.import_signature(Signature { params: vec![float; arguments.len()], returns: vec![float], call_conv });
+    let signature =
+        code.import_signature(Signature { params: vec![float; arguments.len()], returns: vec![float], call_conv });
     let address = code.ins().iconst(I64, function.expose_provenance() as i64);
     let call = code.ins().call_indirect(signature, address, arguments);
     code.inst_results(call)[0]

@@ -1,25 +1,30 @@
 //! One function of the low-level form to Cranelift's form.
 
-use crate::arithmetic::{binary, call_elementary, exp, ln, power, constant, reinterpret, simplest_test, unary};
+use crate::arithmetic::{binary, call_elementary, constant, exp, ln, power, reinterpret, simplest_test, unary};
 use crate::flow::successors;
 use crate::lanes::{self, Bases, Lanes, Way};
 use crate::plan::{Plan, machine_type};
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::{F64, I32, I64};
 use cranelift_codegen::ir::{
-    self, AbiParam, Signature, StackSlotData, StackSlotKind, Block, ExtFuncData, ExternalName, FuncRef, InstBuilder, JumpTableData, MemFlagsData, SigRef,
-    UserExternalName, Value,
+    self, AbiParam, Block, ExtFuncData, ExternalName, FuncRef, InstBuilder, JumpTableData, MemFlagsData, SigRef,
+    Signature, StackSlotData, StackSlotKind, UserExternalName, Value,
 };
 use cranelift_codegen::isa::CallConv;
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Variable};
-use situa_ir::{Address, BlockId, End, FAILED, Function, HELPER_ARGUMENTS, Op, Sweep, Var, Unary, Binary};
+use situa_ir::{Address, Binary, BlockId, End, FAILED, Function, HELPER_ARGUMENTS, Op, Sweep, Unary, Var};
 use std::collections::HashMap;
 
 /// The namespace in which a function names its own kernels, by their positions.
 pub const KERNELS: u32 = 1;
 
 /// Gives the code of the kernels that the function calls.
-pub fn translate(plan: &Plan, position: usize, into: &mut ir::Function, scratch: &mut FunctionBuilderContext) -> Vec<Vec<u8>> {
+pub fn translate(
+    plan: &Plan,
+    position: usize,
+    into: &mut ir::Function,
+    scratch: &mut FunctionBuilderContext,
+) -> Vec<Vec<u8>> {
     into.signature = plan.signature(position);
     let function = &plan.module.functions[position];
     let flow = &plan.flows[position];
@@ -95,8 +100,14 @@ impl Translator<'_> {
                 self.base_is_stale = !needs_base[id];
             }
             if let Some(sweep) = block.sweep
-                && let Some((lanes, way)) =
-                    lanes::widen(self.plan.isa, self.function, flow, BlockId(id as u32), sweep, self.plan.addresses.constants)
+                && let Some((lanes, way)) = lanes::widen(
+                    self.plan.isa,
+                    self.function,
+                    flow,
+                    BlockId(id as u32),
+                    sweep,
+                    self.plan.addresses.constants,
+                )
             {
                 self.take_groups(&lanes, way, sweep);
             }

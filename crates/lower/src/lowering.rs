@@ -260,7 +260,7 @@ impl<'a> Lowering<'a> {
             endless: if self.options.tacts { None } else { self.facts.endless() },
             image: made.image,
             records: made.records,
-            given: made.given,
+            given: made.given.into_iter().collect(),
             marks: made.marks,
             late_marks: made.late_marks,
             owners: made.owners,

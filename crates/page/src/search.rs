@@ -125,7 +125,7 @@ fn search(page: &mut Page, history: &History, objective: &str, unit: Option<&Uni
     course.series.push(Series { line: true, ..series("best so far", &in_order, &|trial| trial.is_best_so_far) });
     let factors = page.first(MOST_FACTORS, "params in the plots", history.factors.iter().enumerate());
     let over_params = factors.into_iter().map(|(at, factor)| {
-        let value = |trial: &Trial, _| in_unit(trial.point.params[at].1, factor.unit.as_ref());
+        let value = |trial: &Trial, _| in_unit(trial.point.params.values()[at], factor.unit.as_ref());
         plot(format!("The points tried, over {}", factor.path), labelled(&factor.path, factor.unit.as_ref()), &value)
     });
     let blocks = [course].into_iter().chain(over_params).filter(|_| !trials.is_empty()).map(Block::Plot).collect();

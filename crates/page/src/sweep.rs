@@ -85,7 +85,7 @@ fn plots(page: &mut Page, sweep: &Sweep, measures: &[Instance]) -> Vec<Block> {
     let x = Axis { names: names.collect(), ..Axis::new(labelled(&axis.path, axis.unit.as_ref())) };
     let series = |start: usize, measure: Instance| {
         let mut rest = sweep.points[start].point.clone();
-        rest.params.remove(position);
+        rest.params = rest.params.without(position);
         let mut series = Series { name: rest.show(model), line: true, dots: steps.len() <= 60, ..Series::default() };
         for (rank, &step) in steps.iter().enumerate() {
             let results = &sweep.points[start + step * stride];

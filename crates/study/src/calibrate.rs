@@ -180,8 +180,8 @@ fn score(fits: &[Fitted]) -> Score {
 /// A warning for each param whose value the series did not decide.
 fn doubts(study: &Study, history: &History, best: &Results, idle: &[usize]) -> Vec<Diagnostic> {
     let each =
-        history.factors.iter().zip(&best.point.params).enumerate().filter_map(|(at, (factor, (path, value)))| {
-            let range = factor.range;
+        history.factors.iter().zip(best.point.params.values()).enumerate().filter_map(|(at, (factor, value))| {
+            let (path, range) = (&factor.path, factor.range);
             let warning = if idle.contains(&at) {
                 Diagnostic::warning(format!(
                     "`{path}` does not change the fit near the best point, so its value says nothing"

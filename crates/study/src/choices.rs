@@ -129,7 +129,7 @@ impl<'a> Choices<'a> {
         };
         Ok(situations
             .into_iter()
-            .map(|it| Point { params: vec![], choices: it.into_iter().map(named).collect() })
+            .map(|it| Point { params: Default::default(), choices: it.into_iter().map(named).collect() })
             .collect())
     }
 }

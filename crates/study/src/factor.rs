@@ -1,10 +1,11 @@
 //! The params that a study varies over their ranges.
 
 use crate::point::is_param;
-use crate::{Error, Point, Study, in_unit};
+use crate::{Error, Params, Point, Study, in_unit};
 use situa_diagnostics::Diagnostic;
 use situa_model::{Instance, Kind, MemberId, Memory, ParamRange, Unit};
 use situa_numerics::random::{Marginal, Tails, mix};
+use std::sync::Arc;
 
 /// More than any search or design can do justice to.
 const MOST_FACTORS: usize = 1000;
@@ -59,9 +60,14 @@ impl Factor {
     }
 }
 
-pub(crate) fn point_at(factors: &[Factor], shares: &[f64], choices: &Point) -> Point {
-    let params = factors.iter().zip(shares).map(|(factor, &share)| (factor.path.clone(), factor.value(share)));
-    Point { params: params.collect(), choices: choices.choices.clone() }
+pub(crate) fn paths_of(factors: &[Factor]) -> Arc<[String]> {
+    factors.iter().map(|factor| factor.path.clone()).collect()
+}
+
+/// `paths` are those of the factors.
+pub(crate) fn point_at(factors: &[Factor], paths: &Arc<[String]>, shares: &[f64], choices: &Point) -> Point {
+    let values = factors.iter().zip(shares).map(|(factor, &share)| factor.value(share));
+    Point { params: Params::new(paths.clone(), values.collect()), choices: choices.choices.clone() }
 }
 
 /// One coordinate of a scrambled Sobol sequence, between 0 and 1. Past its length or its width it is scrambled anew.

@@ -80,6 +80,9 @@ fn add(
     let axis = axis(study, name, param, &distinct)?;
     let numbers: HashMap<_, _> = distinct.iter().zip(axis.values.iter().copied()).collect();
     let values: Vec<_> = values.iter().map(|text| numbers[text]).collect();
-    points.iter_mut().zip(&values).for_each(|(point, &value)| point.params.push((name.clone(), value)));
+    points
+        .iter_mut()
+        .zip(&values)
+        .for_each(|(point, &value)| point.params = point.params.with(point.params.paths().len(), name, value));
     Ok(Some(Axis { values, ..axis }))
 }

@@ -43,7 +43,7 @@ impl Results {
         let (model, uses) = (&*self.model, PlaceUses::of(&self.model));
         let given = self.point.params.iter().flat_map(|(path, value)| {
             let params = model.find(path, "param", |member| matches!(member.kind, Kind::Param(_)));
-            params.into_iter().flatten().map(|param| (param, *value))
+            params.into_iter().flatten().map(move |param| (param, value))
         });
         let fixed = Fixed { model, given: given.collect(), reads: Cell::default() };
         let places = self.figures.places(model).map(|(place, figures)| {

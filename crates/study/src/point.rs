@@ -2,7 +2,7 @@
 
 use crate::choices::Choices;
 use crate::study::{Structure, Telling};
-use crate::{Batch, Error, Events, Study};
+use crate::{Batch, Error, Events, Params, Study};
 use serde::{Deserialize, Serialize};
 use situa_diagnostics::Diagnostic;
 use situa_engine::{ExternFn, Run, Setup, Simulator};
@@ -13,8 +13,7 @@ use std::sync::Arc;
 /// The values and options that differ from the study's own. They go by path, which outlasts a change of structure.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Point {
-    /// In base units.
-    pub params: Vec<(String, f64)>,
+    pub params: Params,
     pub choices: Vec<(String, String)>,
 }
 
@@ -38,7 +37,7 @@ impl Point {
     /// Each param with its member in a model and its value.
     pub fn values<'a>(&'a self, model: &'a Model) -> impl Iterator<Item = (&'a str, &'a Member, f64)> {
         self.params.iter().filter_map(|(path, value)| {
-            Some((path.as_str(), &model[model.find(path, "param", is_param).ok()?.first()?.member], *value))
+            Some((path.as_str(), &model[model.find(path, "param", is_param).ok()?.first()?.member], value))
         })
     }
 
@@ -79,42 +78,6 @@ pub(crate) fn is_param(member: &Member) -> bool {
 }
 
 impl Study {
-    /// The param that a path names, in the study's own model.
-    pub fn param(&self, path: &str) -> Result<MemberId, Diagnostic> {
-        let found = self.params_named(path)?;
-        found.first().map(|it| it.member).ok_or_else(|| Diagnostic::error(format!("the param `{path}` has no index")))
-    }
-
-    /// Each path is looked up once, since a search through the members for every param of every point takes long.
-    fn params_named(&self, path: &str) -> Result<Arc<[Instance]>, Diagnostic> {
-        let mut known = self.paths.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-        if let Some(found) = known.get(path) {
-            return Ok(found.clone());
-        }
-        let found: Arc<[_]> = self.model.find(path, "param", is_param)?.into();
-        known.insert(path.into(), found.clone());
-        Ok(found)
-    }
-
-    /// The values that a point gives to the params of its model that are not structural.
-    pub(crate) fn values_at(
-        &self,
-        model: &Model,
-        structure: &Structure,
-        point: &Point,
-    ) -> Result<Vec<(Instance, f64)>, Diagnostic> {
-        let mut params = Vec::new();
-        for (path, value) in point.params.iter().filter(|(path, _)| structure.iter().all(|(other, _)| other != path)) {
-            let found = if structure.is_empty() {
-                self.params_named(path)?
-            } else {
-                model.find(path, "param", is_param)?.into()
-            };
-            params.extend(found.iter().map(|&param| (param, *value)));
-        }
-        Ok(params)
-    }
-
     /// The study's own model, unless the point changes a structural param.
     pub(crate) fn model_at(&self, point: &Point) -> Result<Arc<Model>, Error> {
         self.model_with(&self.structure(point)?)
@@ -148,7 +111,7 @@ impl Study {
         let structure = self.structure(&batch.point)?;
         let model = self.model_with(&structure)?;
         let point = self.point_in(&model, &structure, &batch.point)?;
-        let params = self.values_at(&model, &structure, &batch.point)?;
+        let params = self.values_at(&model, &batch.point.params)?;
         let joint = crate::sampling::joint_draw(&model, &params).map_err(|it| Error::refused(it, &model.sources))?;
         let mut recorded = Vec::new();
         for path in batch.watch.recording.iter().flat_map(|recording| &recording.names) {
@@ -248,14 +211,9 @@ impl Study {
     }
 
     pub(crate) fn structure(&self, point: &Point) -> Result<Structure, Diagnostic> {
-        let mut structure = Structure::new();
-        for (path, value) in &point.params {
-            let member = self.param(path)?;
-            if self.is_structural(member) {
-                structure.push((path.clone(), value_text(&self.model, member, *value)));
-            }
-        }
-        Ok(structure)
+        let (named, params) = (self.named(&point.params)?, &point.params);
+        let text = |at: usize| value_text(&self.model, named.members[at], params.values()[at]);
+        Ok(named.structural.iter().map(|&at| (params.paths()[at].clone(), text(at))).collect())
     }
 
     fn externs(&self, model: &Model) -> Result<HashMap<MemberId, ExternFn>, Error> {

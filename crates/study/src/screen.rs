@@ -14,7 +14,7 @@ impl Study {
             let model = self.model_with(&structure).ok().filter(|model| model.fragment.is_none())?;
             let own = self.point_in(&model, &structure, point).ok()?;
             let options = Choices::new(&model, &self.settings, &own).ok()?.at_start();
-            let mut fixed: HashMap<_, _> = self.values_at(&model, &structure, point).ok()?.into_iter().collect();
+            let mut fixed: HashMap<_, _> = self.values_at(&model, &point.params).ok()?.into_iter().collect();
             fixed.extend(options.into_iter().map(|(choice, option)| (choice, f64::from(option))));
             let (switched, memory) = (switches(&model), Memory::allowing(MOST_TURNS));
             let given = |it: Instance| fixed.get(&it).copied().filter(|_| !switched.contains_key(&it.member));

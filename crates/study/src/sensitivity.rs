@@ -6,7 +6,7 @@
 //! to it on average, and each base sample has a seed of its own, so that the intervals cover the noise too.
 
 use crate::choices::MOST_POINTS;
-use crate::factor::{point_at, spread};
+use crate::factor::{paths_of, point_at, spread};
 use crate::remarks::Remarks;
 use crate::{Batch, Delivery, Error, Factor, Point, Record, Results, Status, Study, Warmup, Workers};
 use situa_diagnostics::Diagnostic;
@@ -87,14 +87,15 @@ pub fn sensitivity(study: &Study, workers: &dyn Workers, samples: u64, random: b
     afford(study, samples, width, measures.len())?;
     let replications = if study.is_random { (study.replications().end - 1).max(2) } else { 1 };
     let situation = study.situation()?;
+    let paths = paths_of(&factors);
     let base_sample = |row: usize| {
         let [a, b] = [0, 1].map(|side| {
             let shares: Vec<_> = (0..factors.len()).map(|it| spread(row, 2 * it + side, seed)).collect();
-            point_at(&factors, &shares, &situation)
+            point_at(&factors, &paths, &shares, &situation)
         });
         let mixed = |factor: usize| {
             let mut point = a.clone();
-            point.params[factor].1 = b.params[factor].1;
+            point.params.values_mut()[factor] = b.params.values()[factor];
             point
         };
         let mixed: Vec<_> = (0..factors.len()).map(mixed).collect();

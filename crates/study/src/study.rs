@@ -11,9 +11,8 @@ use crate::{
 };
 use situa_diagnostics::Diagnostic;
 use situa_engine::Simulator;
-use situa_model::{Instance, MemberId, Model};
+use situa_model::{MemberId, Model};
 use situa_numerics::random::{key, mix};
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -66,8 +65,7 @@ pub struct Study {
     /// What a draw can reach, for each structure and situation.
     pub(crate) reached: Cache<(Structure, Options), Vec<bool>>,
     simulators: Cache<(Structure, Telling), Simulator>,
-    /// The instances of each param of `model` that a point has named.
-    pub(crate) paths: Mutex<HashMap<String, Arc<[Instance]>>>,
+    pub(crate) last_named: Mutex<Option<Arc<crate::params::Named>>>,
     pub(crate) ladders: Cache<Climb, Ladder>,
 }
 
@@ -105,7 +103,7 @@ impl Study {
             outlook: Mutex::default(),
             models,
             reached: Cache::new(),
-            paths: Mutex::default(),
+            last_named: Mutex::default(),
             ladders: Cache::new(),
             simulators,
         };
@@ -198,9 +196,9 @@ impl Study {
     pub fn command(&self, verb: &str, point: &Point, flags: &[String]) -> String {
         let mut settings = self.settings.clone();
         settings.set.retain(|(name, _)| point.params.iter().all(|(other, _)| other != name));
-        for (name, value) in &point.params {
+        for (name, value) in point.params.iter() {
             if let Ok(member) = self.param(name) {
-                settings.set.push((name.clone(), crate::point::value_text(&self.model, member, *value)));
+                settings.set.push((name.clone(), crate::point::value_text(&self.model, member, value)));
             }
         }
         settings.choose.retain(|(name, _)| point.choices.iter().all(|(other, _)| other != name));

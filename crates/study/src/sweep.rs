@@ -109,7 +109,7 @@ fn grid(study: &Study, vary: &[Vary]) -> Result<(Vec<Axis>, Vec<Point>), Error> 
             continue;
         }
         for option in values {
-            let point = Point { params: vec![], choices: vec![(name.clone(), option.clone())] };
+            let point = Point { params: Default::default(), choices: vec![(name.clone(), option.clone())] };
             crate::choices::Choices::new(model, &study.settings, &point)?;
         }
         let paths: Vec<_> = instances.iter().map(|&instance| model.path(instance)).collect();
@@ -137,7 +137,7 @@ fn grid(study: &Study, vary: &[Vary]) -> Result<(Vec<Axis>, Vec<Point>), Error> 
     let mut points = situations;
     for Axis { path, values, .. } in axes.iter().rev() {
         let with = |value: f64, point: &Point| Point {
-            params: [&[(path.clone(), value)], &point.params[..]].concat(),
+            params: point.params.with(0, path, value),
             choices: point.choices.clone(),
         };
         points = values.iter().flat_map(|&value| points.iter().map(move |point| with(value, point))).collect();

@@ -111,7 +111,8 @@ fn log2<'a, 'g>(x: Lane<'a, 'g>) -> (Lane<'a, 'g>, Lane<'a, 'g>) {
     let inverse = x.of(1.0) / (mantissa + centre);
     let ratio = difference * inverse;
     let ratio_high = ratio.shortened();
-    let sum_high = (mantissa.shifted_right(1) & UPPER_HALF | 1_u64 << 61).add_int(1_u64 << 51).add_int(is_middle & 1_u64 << 50);
+    let sum_high =
+        (mantissa.shifted_right(1) & UPPER_HALF | 1_u64 << 61).add_int(1_u64 << 51).add_int(is_middle & 1_u64 << 50);
     let sum_low = mantissa - (sum_high - centre);
     let ratio_low = inverse * (difference - ratio_high * sum_high - ratio_high * sum_low);
 

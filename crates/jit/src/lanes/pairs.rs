@@ -155,7 +155,8 @@ fn load(code: &mut FunctionBuilder, base: Value, line: Line, turn: Value) -> Val
 }
 
 fn store(code: &mut FunctionBuilder, base: Value, line: Line, turn: Value, value: Value) {
-    let parts = if line.scale == 1 { vec![value] } else { [0, 1].map(|lane| code.ins().extractlane(value, lane)).into() };
+    let parts =
+        if line.scale == 1 { vec![value] } else { [0, 1].map(|lane| code.ins().extractlane(value, lane)).into() };
     for (lane, part) in (0..).zip(parts) {
         let at = pointer(code, base, line, turn, lane);
         code.ins().store(MemFlagsData::new().with_notrap(), part, at, 0);

@@ -86,7 +86,11 @@ impl Walk<'_> {
         let holds = match test {
             Shape::Int(Line { scale: 0, offset }) => return Some(vec![(if offset != 0 { yes } else { no }, way)]),
             Shape::Mask(holds) => holds,
-            Shape::Word(_) if let Some(Shape::Mask(holds)) = self.binary(Binary::NotEqual, test, Shape::Int(Line::fixed(0))) => holds,
+            Shape::Word(_)
+                if let Some(Shape::Mask(holds)) = self.binary(Binary::NotEqual, test, Shape::Int(Line::fixed(0))) =>
+            {
+                holds
+            }
             _ => return None,
         };
         let fails = self.add(Node::Not(holds))?;
@@ -167,7 +171,9 @@ impl Walk<'_> {
 
     /// The value of an elementary function. What it cannot do matters only to the turns that come this way.
     fn take(&mut self, outcome: elementary::Outcome, way: &Way) -> Option<Shape> {
-        let unusual = way.mask.map_or(Some(outcome.unusual), |mask| self.add(Node::Binary(Binary::And, mask, outcome.unusual)))?;
+        let unusual = way
+            .mask
+            .map_or(Some(outcome.unusual), |mask| self.add(Node::Binary(Binary::And, mask, outcome.unusual)))?;
         self.leave_to_ordinary_loop(unusual)?;
         Some(Shape::Float(outcome.value))
     }
@@ -198,7 +204,9 @@ impl Walk<'_> {
         match (how, x) {
             (Unary::Copy, _) => Some(x),
             (Unary::ToFloat, Shape::Int(line)) => self.float(Node::Number(line)),
-            (Unary::Negate | Unary::Abs | Unary::Sqrt | Unary::Floor | Unary::Ceil, Shape::Float(x)) => self.float(Node::Unary(how, x)),
+            (Unary::Negate | Unary::Abs | Unary::Sqrt | Unary::Floor | Unary::Ceil, Shape::Float(x)) => {
+                self.float(Node::Unary(how, x))
+            }
             _ => None,
         }
     }
@@ -211,7 +219,9 @@ impl Walk<'_> {
             (Shape::Mask(x), Shape::Mask(y)) if matches!(how, Binary::And | Binary::Or) => {
                 self.add(Node::Binary(how, x, y)).map(Shape::Mask)
             }
-            (Shape::Word(x), Shape::Int(Line { scale: 0, offset })) if matches!(how, Binary::Equal | Binary::NotEqual) => {
+            (Shape::Word(x), Shape::Int(Line { scale: 0, offset }))
+                if matches!(how, Binary::Equal | Binary::NotEqual) =>
+            {
                 let bits = self.add(Node::Bits(offset as u64))?;
                 let same = self.add(Node::Same(x, bits))?;
                 if how == Binary::Equal { Some(same) } else { self.add(Node::Not(same)) }.map(Shape::Mask)

@@ -108,7 +108,8 @@ fn more_values_than_registers_are_kept() {
                 let mut values: Vec<_> = (0..8).map(|column| (turn + 1 + 21 * column).load_float()).collect();
                 for _ in 0..60 {
                     let [x, y, z] = [(); 3].map(|()| random.pick(&values));
-                    let each = [x + y, x - y, x * y, x / y, x.min(y), x.max(y), -x, x.abs(), x.sqrt(), x.ceil(), x * 0.3];
+                    let each =
+                        [x + y, x - y, x * y, x / y, x.min(y), x.max(y), -x, x.abs(), x.sqrt(), x.ceil(), x * 0.3];
                     let test = random.pick(&[x.lt(y), x.le(y), x.eq(y), x.ne(y)]);
                     values.push(if random.one_in(5) { test.select(z, x).float() } else { random.pick(&each) });
                 }
@@ -122,7 +123,10 @@ fn more_values_than_registers_are_kept() {
 }
 
 /// Sets a function against `libm`, which is what the interpreter calls.
-fn assert_rounds_alike(function: impl for<'b> Fn(&'b Builder, Float<'b>, Float<'b>) -> Float<'b>, mut draw: impl FnMut() -> [f64; 2]) {
+fn assert_rounds_alike(
+    function: impl for<'b> Fn(&'b Builder, Float<'b>, Float<'b>) -> Float<'b>,
+    mut draw: impl FnMut() -> [f64; 2],
+) {
     const COUNT: i64 = 60_000;
     let function = entry(|b| {
         b.sweep(0, COUNT, |turn| {
@@ -154,7 +158,10 @@ fn exp_rounds_as_libm_does() {
 #[test]
 fn ln_rounds_as_libm_does() {
     let mut random = Random::new(2);
-    assert_rounds_alike(|_, x, _| x.ln(), || [(random.pick(&[1e-9, 0.5, 3.0, 700.0]) * random.between(-1.0, 1.0)).exp(), 0.0]);
+    assert_rounds_alike(
+        |_, x, _| x.ln(),
+        || [(random.pick(&[1e-9, 0.5, 3.0, 700.0]) * random.between(-1.0, 1.0)).exp(), 0.0],
+    );
 }
 
 #[test]
@@ -163,7 +170,12 @@ fn a_power_rounds_as_libm_does() {
     let mut draw = || {
         let base = (random.pick(&[1e-6, 1.0, 10.0, 60.0]) * random.between(-1.0, 1.0)).exp();
         let exponent = random.pick(&[0.01, 1.0, 10.0]) * random.between(-1.0, 1.0);
-        random.pick(&[[base, exponent], [base, exponent], [-base, exponent.round()], [base, (2.0 * exponent).round() / 2.0]])
+        random.pick(&[
+            [base, exponent],
+            [base, exponent],
+            [-base, exponent.round()],
+            [base, (2.0 * exponent).round() / 2.0],
+        ])
     };
     assert_rounds_alike(|_, x, y| x.power(y), &mut draw);
     for exponent in [1.5, 0.5, 3.0, -1.0] {

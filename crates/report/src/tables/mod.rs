@@ -266,8 +266,8 @@ pub fn points(sweep: &Sweep, measures: &[Instance], room: Room) -> Table {
     let heads: Vec<_> = heads.chain(["<requirements".into(), "<".into()]).collect();
     let digits: Vec<_> = sweep.axes.iter().map(digits).collect();
     room.table("Points", &heads, &sweep.points, |results| {
-        let values = sweep.axes.iter().zip(&digits).zip(&results.point.params);
-        let values = values.map(|((axis, &digits), &(_, value))| match axis.ty {
+        let values = sweep.axes.iter().zip(&digits).zip(results.point.params.values());
+        let values = values.map(|((axis, &digits), &value)| match axis.ty {
             Type::Number => number(in_unit(value, axis.unit.as_ref()), digits),
             ty => results.model.show(value, ty, None),
         });
@@ -279,9 +279,9 @@ pub fn points(sweep: &Sweep, measures: &[Instance], room: Room) -> Table {
 
 /// The params and choices that a search has found.
 pub fn best_point(history: &History, best: &Results, room: Room) -> Table {
-    let params = history.factors.iter().zip(&best.point.params).map(|(factor, (path, value))| {
+    let params = history.factors.iter().zip(best.point.params.iter()).map(|(factor, (path, value))| {
         let show = |value| with_unit(number(in_unit(value, factor.unit.as_ref()), 6), factor.unit.as_ref());
-        [path.clone(), show(*value), format!("{} to {}", show(factor.range.low), show(factor.range.high))]
+        [path.clone(), show(value), format!("{} to {}", show(factor.range.low), show(factor.range.high))]
     });
     let choices = best.point.choices.iter().map(|(choice, option)| [choice.clone(), option.clone(), String::new()]);
     let heads = ["<param or choice", "<best", "<range"];

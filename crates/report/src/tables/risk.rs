@@ -56,11 +56,12 @@ pub fn frontier(frontier: &Frontier, room: Room) -> [Table; 2] {
                 (0..shown).map(|step| step * (points.len() - 1) / (shown - 1).max(1)),
                 |at| {
                     let results = &points[at];
-                    let values =
-                        params.iter().zip(&results.point.params).map(|((_, param, _), &(_, value))| match param.ty {
+                    let values = params.iter().zip(results.point.params.values()).map(|((_, param, _), &value)| {
+                        match param.ty {
                             Type::Number => number(in_unit(value, param.unit.as_ref()), 6),
                             ty => model.show(value, ty, None),
-                        });
+                        }
+                    });
                     let figure =
                         |it| own_measure(results, model, it).map_or("-".into(), |own| Shown::of(results, own).text());
                     let texts = [(at + 1).to_string()].into_iter().chain(values).chain([results.point.situation()]);

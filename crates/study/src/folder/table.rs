@@ -68,14 +68,15 @@ impl Columns {
     /// Adds the columns that the point needs.
     fn shared(&mut self, study: &Study, Site { point, seed, climb, .. }: &Site) -> Result<Shared, Error> {
         let model = study.model_at(point)?;
-        let params = point.params.iter().map(|(path, value)| {
-            let param = &study.model[study.param(path)?];
-            Ok((
+        let named = study.named(&point.params)?;
+        let params = point.params.iter().zip(&named.members).map(|((path, value), &member)| {
+            let param = &study.model[member];
+            (
                 self.position(0, path.into()),
-                cell(&study.model, param_in_unit(*value, param.unit.as_ref()), param.ty, None),
-            ))
+                cell(&study.model, param_in_unit(value, param.unit.as_ref()), param.ty, None),
+            )
         });
-        let params = params.collect::<Result<_, Error>>()?;
+        let params = params.collect();
         let choices =
             point.choices.iter().map(|(choice, option)| (self.position(1, choice.clone()), text_cell(option)));
         let cells = [params, choices.collect()];

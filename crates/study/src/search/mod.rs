@@ -11,7 +11,7 @@ mod stages;
 
 use crate::choices::MOST_POINTS;
 use crate::difference::Sample;
-use crate::factor::point_at;
+use crate::factor::{paths_of, point_at};
 use crate::remarks::Remarks;
 use crate::rounds::{Allowance, Rounds};
 use crate::{Batch, Error, Factor, Point, Results, Status, Study, Verdict, Warmup, Watch, Workers, gather};
@@ -243,7 +243,12 @@ impl<'a> Search<'a> {
     }
 
     fn point(&self, spot: &Spot) -> Point {
-        point_at(&self.history.factors, &spot.shares, &self.situations[spot.situation])
+        point_at(
+            &self.history.factors,
+            &paths_of(&self.history.factors),
+            &spot.shares,
+            &self.situations[spot.situation],
+        )
     }
 
     fn breach(&self, spot: &Spot) -> Option<f64> {
