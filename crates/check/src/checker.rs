@@ -112,6 +112,7 @@ impl<'t> Checker<'t> {
             measures: vec![],
             criteria: vec![],
             experiment: Default::default(),
+            report: None,
             fragment: None,
         };
         Checker {
@@ -170,6 +171,7 @@ impl<'t> Checker<'t> {
             self.check_start(requests);
             self.finish();
             self.explain_silent_failure();
+            self.page(requests);
             self.answers = self.on_the_side(|this| {
                 this.check_unused_actions();
                 this.check_unused_functions();

@@ -158,6 +158,7 @@ impl<'t> Checker<'t> {
             MemberKind::Time { .. } => "time",
             MemberKind::Use(_) => "use",
             MemberKind::Experiment(_) => "experiment",
+            MemberKind::Report(_) => "report",
             _ => return,
         };
         if site.depth > 0 || site.director.is_some() {

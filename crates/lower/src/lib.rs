@@ -80,13 +80,7 @@ impl Lowered {
 
 /// Whether a member has a value to read: a place has its content, and a transition its firings under way.
 pub fn is_readable(member: &Member) -> bool {
-    match &member.kind {
-        Kind::Formula(formula) => formula.arguments == 0,
-        Kind::Param(_) | Kind::Variable(_) | Kind::Table(_) | Kind::Series(_) | Kind::Place(_) => true,
-        Kind::Transition(_) | Kind::Equation(..) | Kind::Conclusion(_) | Kind::Choice(_) | Kind::Step(_) => true,
-        Kind::Quality(_) | Kind::Flow(_) | Kind::Carried => true,
-        _ => false,
-    }
+    member.is_readable()
 }
 
 /// Whether a member can be set, switched or sent from outside.

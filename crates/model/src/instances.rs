@@ -1,6 +1,6 @@
 //! The instances of members: their indices, their paths and their order in the text.
 
-use crate::{Dim, Instance, Member, MemberId, Model, Type, Unit};
+use crate::{Dim, Instance, Kind, Member, MemberId, Model, Type, Unit};
 use situa_diagnostics::Diagnostic;
 
 fn squeezed(path: &str) -> String {
@@ -13,6 +13,17 @@ pub fn bare(path: &str) -> String {
 }
 
 impl Member {
+    /// Whether a member has a value to read: a place has its content, and a transition its firings under way.
+    pub fn is_readable(&self) -> bool {
+        match &self.kind {
+            Kind::Formula(formula) => formula.arguments == 0,
+            Kind::Param(_) | Kind::Variable(_) | Kind::Table(_) | Kind::Series(_) | Kind::Place(_) => true,
+            Kind::Transition(_) | Kind::Equation(..) | Kind::Conclusion(_) | Kind::Choice(_) | Kind::Step(_) => true,
+            Kind::Quality(_) | Kind::Flow(_) | Kind::Carried => true,
+            _ => false,
+        }
+    }
+
     pub fn instances(&self) -> u32 {
         self.dims.iter().map(|dim| dim.len).product()
     }

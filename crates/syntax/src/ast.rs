@@ -6,12 +6,14 @@
 mod expression;
 mod flow;
 mod member;
+mod report;
 mod scenario;
 mod statement;
 
 pub use expression::*;
 pub use flow::*;
 pub use member::*;
+pub use report::*;
 pub use scenario::*;
 pub use statement::*;
 

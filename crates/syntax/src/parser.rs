@@ -9,6 +9,7 @@ mod mistakes;
 mod note;
 mod observation;
 mod process;
+mod report;
 mod scenario;
 mod statement;
 mod transition;

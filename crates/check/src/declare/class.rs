@@ -157,7 +157,7 @@ impl Class {
             MemberKind::Scenario(_) => Class::Scenario,
             MemberKind::Time { .. } | MemberKind::Use(_) | MemberKind::Experiment(_) => return None,
             MemberKind::Unit(_) | MemberKind::Enum(_) | MemberKind::EnumFrom(_) | MemberKind::Entity(_) => return None,
-            MemberKind::Action { .. } => return None,
+            MemberKind::Action { .. } | MemberKind::Report(_) => return None,
             MemberKind::Fn { .. } | MemberKind::ExternFn { .. } | MemberKind::Component { .. } => return None,
         };
         Some((class, ""))

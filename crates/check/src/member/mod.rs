@@ -8,6 +8,7 @@ mod flow;
 pub mod gate;
 pub mod place;
 mod process;
+mod report;
 mod scenario;
 pub mod settings;
 pub mod signal;

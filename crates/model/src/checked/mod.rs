@@ -9,12 +9,14 @@ mod expr;
 mod flow;
 mod fragment;
 mod member;
+mod report;
 
 pub use action::*;
 pub use expr::*;
 pub use flow::*;
 pub use fragment::*;
 pub use member::*;
+pub use report::*;
 
 use crate::Clock;
 use situa_diagnostics::{Sources, Span};
@@ -59,6 +61,7 @@ pub struct Model {
     /// No pair of params has two.
     pub correlations: Vec<crate::Correlation>,
     pub experiment: Experiment,
+    pub report: Option<Report>,
     /// The checker always gives the whole model.
     pub fragment: Option<Fragment>,
 }

@@ -29,7 +29,7 @@ pub struct Watched {
 /// Refuses a path that names no value, so that it need not be found out after the study.
 pub fn check_record(study: &Study, record: &[String]) -> Result<(), Error> {
     for path in record {
-        study.model.find(path, "value", situa_lower::is_readable)?;
+        study.model.find(path, "value", Member::is_readable)?;
     }
     Ok(())
 }
@@ -38,7 +38,7 @@ pub fn check_record(study: &Study, record: &[String]) -> Result<(), Error> {
 fn recorded(page: &mut Page, model: &Model, record: &[String]) -> Vec<Instance> {
     let (mut all, mut seen) = (Vec::new(), HashSet::new());
     for path in record {
-        match model.find(path, "value", situa_lower::is_readable) {
+        match model.find(path, "value", Member::is_readable) {
             Ok(found) => all.extend(found.into_iter().filter(|&it| seen.insert(it))),
             Err(_) => page.left_out.push(format!("The model that is followed over time has no value `{path}`.")),
         }
@@ -72,7 +72,7 @@ pub fn watched(page: &mut Page, model: &Model, record: &[String]) -> Vec<Watched
         let is_sampled = is_stepped && (in_rules || matches!(member.kind, Kind::Formula(_) | Kind::Series(_)));
         Watched { instance, is_recorded, is_stepped, is_sampled, rank }
     };
-    let shown = model.iter().filter(|&(id, it)| it.named && situa_lower::is_readable(it) && owner(model, id).is_some());
+    let shown = model.iter().filter(|&(id, it)| it.named && it.is_readable() && owner(model, id).is_some());
     let (mut others, mut all) = (Vec::new(), 0);
     for (id, member) in shown.filter(|(id, it)| !matches!(it.kind, Kind::Carried) || measured.contains(id)) {
         let count = member.instances();

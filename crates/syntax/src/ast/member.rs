@@ -8,10 +8,10 @@ use super::{Flow, Quality, Scenario, Setting, Term};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Member {
-    /// Absent for `time use invariant rate when whenever every at connect director experiment`, and only for them.
+    /// Absent for `time use invariant rate when whenever every at connect director experiment report`, and only for them.
     pub name: Option<Name>,
     /// Empty if the member is not indexed, as
-    /// `time use unit enum entity material fn action component director experiment` never are.
+    /// `time use unit enum entity material fn action component director experiment report` never are.
     pub indices: Vec<Index>,
     /// The unit after `in` of a `state`, a `let` or a `place`.
     pub shown: Option<Box<Unit>>,
@@ -131,6 +131,7 @@ pub enum MemberKind {
         value: Expr,
     },
     Experiment(Vec<Setting>),
+    Report(Box<super::Report>),
 }
 
 #[derive(Clone, Debug, PartialEq)]

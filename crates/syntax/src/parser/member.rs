@@ -47,6 +47,7 @@ const MEMBERS: Keywords = &[
     ("period", "period annual every year from October { spill = integral(dam.spill) }"),
     ("measure", "measure peak_conc in mg/L = peak(conc)"),
     ("experiment", "experiment { until 1 yr; replications 100 }"),
+    ("report", "report \"The new ward\" { show mean_stay; chart queue; hide source }"),
 ];
 
 const OPTIONS: Keywords = &[("option", "option lime { let removal = 0.8 }")];
@@ -87,7 +88,7 @@ impl Parser<'_> {
             self.expect("fn")?;
         }
         Ok(match word {
-            "time" | "use" | "director" | "experiment" => (None, vec![]),
+            "time" | "use" | "director" | "experiment" | "report" => (None, vec![]),
             "correlate" | "invariant" | "rate" | "when" | "whenever" | "every" | "at" | "connect" => {
                 (None, self.indices()?)
             }
@@ -193,6 +194,7 @@ impl Parser<'_> {
             "process" => self.process(),
             "period" => self.periods(),
             "rules" => self.rules(),
+            "report" => self.report(),
             "criterion" => self.some_lines(true, "term", Self::term).map(MemberKind::Criterion),
             "measure" => Ok(MemberKind::Measure { unit: self.after("in", Self::unit)?, value: self.definition()? }),
             _ => self.lines(false, Self::setting).map(MemberKind::Experiment),
