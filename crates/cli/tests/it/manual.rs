@@ -6,14 +6,13 @@
 //! | --- | --- |
 //! | `situa` | it is a whole model, has no warnings, and runs |
 //! | `situa title=NAME` | the same, and it is saved under that name |
-//! | `situa fragment` | it parses |
+//! | `situa more` | the same, once it is added to the last whole model |
 //! | any other with `title=NAME` | it is saved under that name |
 //! | `sh` | each line that starts with `situa ` exits with 0, or with N if it ends in `# exit N` |
 //! | `text output` | the last `sh` block printed each of its lines |
 
 use crate::harness::{Answer, Folder, repository};
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
-use situa_diagnostics::FileId;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -83,12 +82,15 @@ impl Block {
         let title = words.iter().find_map(|word| word.strip_prefix("title="));
         title.inspect(|name| folder.write(name, &self.text));
         match words[..] {
-            ["situa", ..] if words.contains(&"fragment") => {
-                situa_syntax::parse(FileId(0), &self.text).1.pop().map_or(Ok(()), |error| Err(error.message))
+            [] => Err("it has no mark, so nothing tries it".into()),
+            ["situa", "more"] => {
+                folder.write("more.situa", folder.read("last.situa") + &self.text);
+                try_model(folder, "more.situa", "")
             }
             ["situa", ..] => {
                 let name = title.unwrap_or("untitled.situa");
                 folder.write(name, &self.text);
+                folder.write("last.situa", &self.text);
                 try_model(folder, name, "")
             }
             ["sh", ..] => {
@@ -168,7 +170,7 @@ fn a_page_that_is_wrong_fails() {
     assert!(passes("sh\nsitua run m.situa\n```\n```text output\ntwo 2"));
     assert!(!passes("sh\nsitua run m.situa\n```\n```text output\ntwo 3"));
     for wrong in
-        ["sh\nsitua run none.situa", "situa\nparam unused = 1", "situa\ninvariant false", "situa fragment\nlet"]
+        ["sh\nsitua run none.situa", "situa\nparam unused = 1", "situa\ninvariant false", "situa more\nmeasure two = 3"]
     {
         assert!(!passes(wrong), "{wrong}");
     }
