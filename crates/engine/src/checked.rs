@@ -18,6 +18,14 @@ pub(crate) struct Ledger {
     sizes: HashMap<usize, usize>,
     /// What each poisoned word held. A record relies on that when it serves again.
     poisoned: Vec<Option<u64>>,
+    accesses: u64,
+}
+
+impl crate::Run {
+    /// In the checked mode, how many loads and stores generated code has made: a measure of work that needs no clock.
+    pub fn accesses(&self) -> u64 {
+        self.state.ledger.as_ref().map_or(0, |ledger| ledger.accesses)
+    }
 }
 
 helpers! {
@@ -31,7 +39,9 @@ impl State {
     fn check_word(&mut self, address: usize) {
         let words = self.memory.len();
         assert!(address < words, "word {address} lies outside the {words} of the memory");
-        let is_free = self.ledger.as_ref().is_some_and(|ledger| matches!(ledger.poisoned.get(address), Some(Some(_))));
+        let ledger = self.ledger.get_or_insert_default();
+        ledger.accesses += 1;
+        let is_free = matches!(ledger.poisoned.get(address), Some(Some(_)));
         assert!(!is_free, "word {address} lies in a free record");
     }
 

@@ -12,6 +12,7 @@ use crate::redraw::DrawnAlarm;
 use crate::{Happening, State};
 use situa_model::{Beyond, Instance, Kind, Series, Ticks};
 use situa_numerics::random::{key, mix};
+use std::mem::take;
 
 /// Whether a state is the real run or one of its futures.
 #[derive(Clone, Copy, Debug, Default)]
@@ -141,14 +142,20 @@ impl State {
         let open: Vec<_> = (0..options.len()).filter(|&it| !self.is_excluded(question.choice, it as f64)).collect();
         let mut estimates = vec![f64::NAN; options.len()];
         open.iter().for_each(|&option| estimates[option] = 0.0);
-        let mut future = self.spare.take().unwrap_or_else(|| Box::new(self.clone()));
+        self.set_collected_aside()?;
+        let empty = || Box::new(State::new(program.clone(), self.setup.clone(), self.simulator.clone()));
+        let mut future = self.spare.take().unwrap_or_else(empty);
         // With no draw in the model, all futures are the same.
         let samples = if program.is_random { question.samples } else { 1 };
         let alarms = self.drawn_alarms();
         for sample in 0..samples {
             for &option in &open {
-                State::clone_from(&mut future, self);
-                match future.explore(code, question, &alarms, sample, option) {
+                self.copy_to(&mut future);
+                future.kept.borrow_from(&mut self.kept);
+                let value = future.explore(code, question, &alarms, sample, option);
+                future.kept.give_back(&mut self.kept);
+                self.copied_ahead = future.copied_ahead;
+                match value {
                     Ok(value) if value.is_nan() => {
                         let name = &program.model[options[option]].name;
                         let message = format!("the objective is missing in a look-ahead with `{name}`");
@@ -163,6 +170,15 @@ impl State {
         }
         self.spare = Some(future);
         Ok(estimates.into_iter().map(|sum| sum / samples as f64).collect())
+    }
+
+    /// Copies all but the observations that are kept, and the entities that are set aside.
+    fn copy_to(&mut self, future: &mut State) {
+        let [own, others] = [&mut *self, &mut *future].map(|state| (take(&mut state.memory), take(&mut state.kept)));
+        State::clone_from(future, self);
+        (self.memory, self.kept) = own;
+        (future.memory, future.kept) = others;
+        future.copied_ahead += self.aside.copy_around(&mut future.memory, &self.memory) as u64;
     }
 
     fn explore(

@@ -172,7 +172,8 @@ impl State {
 
     fn out_of_memory(&self) -> Diagnostic {
         let (program, model) = (&self.program, &self.program.model);
-        let taken = |address: usize| self.memory.get(address + supply::WORDS).map_or(0, |&words| words as usize * 8);
+        let words = |address: usize| self.memory.get(address + supply::WORDS).map_or(0, |&words| words as usize);
+        let taken = |address| (words(address) + self.aside.words_of(address)) * 8;
         let supplies = program.supplies.iter().map(|supply| (taken(supply.address), supply.name.clone()));
         let fixed = model.iter().map(|(id, member)| {
             (program.records[id.0 as usize].size * 8 * member.instances() as usize, format!("`{}`", model.name(id)))

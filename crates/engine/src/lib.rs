@@ -8,6 +8,7 @@
 pub mod helper;
 
 pub mod alarm;
+pub mod aside;
 pub mod batch;
 pub mod checked;
 mod claims;
@@ -38,6 +39,7 @@ pub mod strict;
 pub mod tickets;
 pub mod trace;
 pub mod tree;
+pub mod upkeep;
 mod waiting;
 
 pub use fault::{Cause, Failure};

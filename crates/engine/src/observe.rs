@@ -13,6 +13,9 @@ pub(crate) struct Kept {
     values: usize,
     /// For each observation and key: the key as a number, the count and the sum.
     keys: BTreeMap<(Instance, i64), [f64; 3]>,
+    /// In a future: the samples of the real run, and for each whether it still counts and has not been copied.
+    borrowed: Vec<Vec<f64>>,
+    is_borrowed: Vec<bool>,
 }
 
 helpers! {
@@ -26,7 +29,7 @@ const MOST_KEYS: usize = 100_000;
 
 impl Clone for Kept {
     fn clone(&self) -> Kept {
-        Kept { samples: self.samples.clone(), values: self.values, keys: self.keys.clone() }
+        Kept { samples: self.samples.clone(), values: self.values, keys: self.keys.clone(), ..Kept::default() }
     }
 
     fn clone_from(&mut self, source: &Kept) {
@@ -42,6 +45,24 @@ impl Kept {
         self.samples.iter_mut().for_each(Vec::clear);
         self.keys.clear();
         self.values = 0;
+    }
+
+    /// Starts a future, which copies a sample of the real run only if it reads a quantile of it.
+    pub fn borrow_from(&mut self, real: &mut Kept) {
+        self.clear(real.samples.len());
+        self.values = real.values;
+        self.is_borrowed.clear();
+        self.is_borrowed.resize(real.samples.len(), true);
+        std::mem::swap(&mut self.borrowed, &mut real.samples);
+    }
+
+    pub fn give_back(&mut self, real: &mut Kept) {
+        std::mem::swap(&mut self.borrowed, &mut real.samples);
+    }
+
+    /// Whether the real run's values of a sample counted up to now.
+    fn stop_borrowing(&mut self, sample: usize) -> bool {
+        self.is_borrowed.get_mut(sample).is_some_and(std::mem::take)
     }
 
     pub fn bytes(&self) -> usize {
@@ -66,6 +87,10 @@ impl State {
 
     fn quantile(&mut self, at: At, sample: usize, share: f64) -> Fallible<f64> {
         self.check_share(at, share)?;
+        if self.kept.stop_borrowing(sample) {
+            self.kept.samples[sample].extend(&self.kept.borrowed[sample]);
+            self.copied_ahead += self.kept.borrowed[sample].len() as u64;
+        }
         Ok(situa_numerics::statistics::quantile(&mut self.kept.samples[sample], share))
     }
 
@@ -104,6 +129,7 @@ impl State {
 
     pub(crate) fn forget_observations(&mut self, observation: Instance) {
         if let Some(first) = self.program.first_sample.get(&observation.member) {
+            self.kept.stop_borrowing(first + observation.number as usize);
             let sample = &mut self.kept.samples[first + observation.number as usize];
             self.kept.values -= sample.len();
             sample.clear();

@@ -45,7 +45,7 @@ pub struct Program {
     pub traced_contests: HashMap<MemberId, Records>,
     /// The supply of [`crate::layout::ticket`]s.
     pub tickets: usize,
-    /// Lists of the reactors that read how many wait for a place.
+    /// Lists of the reactors that read how many wait for a place, and of the [`crate::upkeep::part`]s that do.
     pub readers_of_waiting: Vec<Vec<usize>>,
     /// The alarms that ring only because a series or the date changes, or a period ends.
     pub background: Vec<usize>,
@@ -53,6 +53,7 @@ pub struct Program {
     pub samples: usize,
     pub first_sample: HashMap<MemberId, usize>,
     pub decisions: Vec<Decision>,
+    pub sinks: crate::aside::Sinks,
     /// In the order of the text.
     pub periods: Vec<crate::period::Period>,
     /// By the code of each plain alarm that ends a random wait: how far from it its [`crate::layout::drawn`] record lies.

@@ -83,6 +83,8 @@ state! {
         events: u64,
         /// The events and solver steps of all look-aheads.
         work_ahead: u64,
+        /// The words that all look-aheads have copied.
+        copied_ahead: u64,
         replication: u64,
         warmed_up: bool,
         /// Up to here something is known to happen, though only background alarms are set.
@@ -91,6 +93,8 @@ state! {
         idle_until: Ticks,
         ended: bool,
         kept: Kept,
+        upkeep: crate::upkeep::Upkeep,
+        aside: crate::aside::Aside,
         sight: Sight,
 /// Each moment at which the run was split, with the seed that it had up to then.
 splits: Vec<(Ticks, u64)>,
@@ -158,6 +162,8 @@ impl State {
         self.unprobed.clear();
         self.offers.clear();
         self.kept.clear(self.program.samples);
+        self.upkeep.clear();
+        self.aside.clear();
         if !(self.flow.is_empty() && self.program.flow.start.is_empty()) {
             self.flow.clone_from(&self.program.flow.start);
         }
@@ -166,7 +172,7 @@ impl State {
         (self.order, self.stale, self.grants, self.events, self.lively_until) = (1, 0, 0, 0, 0);
         self.idle_until = 0;
         self.ledger = None;
-        self.work_ahead = 0;
+        (self.work_ahead, self.copied_ahead) = (0, 0);
         self.splits.clear();
         (self.replication, self.warmed_up, self.ended) = (replication, self.setup.warmup == 0, false);
         (self.sight, self.fault, self.question) = Default::default();
@@ -189,7 +195,7 @@ impl State {
     pub(crate) fn afford(&mut self, bytes: usize) -> Fallible {
         let copies = if self.program.decisions.is_empty() { 1 } else { 2 };
         let taken = || self.memory.len() * 8 + self.calendar.len() * 24 + self.kept.bytes() + self.trace.len() * 256;
-        if self.setup.memory.is_some_and(|limit| (taken() + bytes) * copies > limit) {
+        if self.setup.memory.is_some_and(|limit| (taken() + self.upkeep.bytes() + bytes) * copies > limit) {
             return Err(self.stop(Cause::Memory));
         }
         Ok(())

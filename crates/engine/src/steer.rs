@@ -109,6 +109,11 @@ impl Run {
         self.state.work()
     }
 
+    /// How many words and observations its look-aheads have copied.
+    pub fn copied_ahead(&self) -> u64 {
+        self.state.copied_ahead
+    }
+
     pub fn has_halted(&self) -> bool {
         self.state.ended
     }

@@ -115,7 +115,9 @@ impl State {
         self.memory.set_float(waits + level::VALUE, old + more);
         if let Some(list) = self.memory.link(waits + waits::READERS).checked_sub(1) {
             for position in 0..self.program.readers_of_waiting[list].len() {
-                self.mark(self.program.readers_of_waiting[list][position]);
+                let reader = self.program.readers_of_waiting[list][position];
+                // All reactors lie before the list of marks.
+                if reader < self.program.marks { self.mark(reader) } else { self.outdate(reader) }
             }
         }
     }

@@ -9,6 +9,7 @@ mod form;
 mod guard;
 mod interpret;
 mod memory;
+mod share;
 mod value;
 
 pub use build::{Builder, Label, Slot};
@@ -16,4 +17,5 @@ pub use executable::{Entry, Executable, HELPER_ARGUMENTS, HelperFn, Host};
 pub use form::*;
 pub use interpret::Machine;
 pub use memory::{FAILED, Memory};
+pub use share::{Forms, WORTH_SHARING};
 pub use value::{Float, Int, IntoFloat, IntoInt, Value};

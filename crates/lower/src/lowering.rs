@@ -69,6 +69,7 @@ pub struct Made {
     pub samples: usize,
     pub first_sample: HashMap<MemberId, usize>,
     pub decisions: Vec<Decision>,
+    pub sinks: situa_engine::aside::Sinks,
     pub periods: Vec<situa_engine::period::Period>,
     pub drawn_alarms: HashMap<u64, isize>,
     pub readers: HashMap<MemberId, FunctionId>,
@@ -78,6 +79,8 @@ pub struct Made {
     /// Whether some function may call itself.
     pub recurses: bool,
     functions: Vec<Function>,
+    /// Those of them that may share their code, until the pass is over.
+    forms: situa_ir::Forms,
     owners: Vec<MemberId>,
     helpers: Vec<&'static Helper>,
     supplies: Vec<Supply>,
@@ -113,6 +116,7 @@ impl<'a> Lowering<'a> {
 
     /// Writes every function. Gives the one that starts a run and the one that runs the processes.
     pub fn write(&self) -> Result<(FunctionId, Option<FunctionId>), Diagnostic> {
+        self.upkeep_start();
         self.model.iter().for_each(|(id, _)| self.lower_member(id));
         self.lower_readers();
         self.lower_probes();
@@ -127,6 +131,7 @@ impl<'a> Lowering<'a> {
         // The start comes last, since it sets the alarms of whatever turned out to be read.
         let start = self.lower_start();
         self.write_pending();
+        self.plan_sinks();
         self.made.borrow_mut().refusal.take().map_or(Ok((start, processes)), Err)
     }
 
@@ -136,8 +141,22 @@ impl<'a> Lowering<'a> {
             let member = self.made.borrow().owners[id.0 as usize];
             let builder = Builder::new(self.model.name(member), &parameters, result);
             write(&Code::new(self, &builder, id, member, builder.parameter(0).int()));
-            self.made.borrow_mut().functions[id.0 as usize] = builder.finish();
+            self.keep_function(id, member, builder.finish());
         }
+    }
+
+    fn keep_function(&self, id: FunctionId, owner: MemberId, function: Function) {
+        // The solvers look into the code of what moves.
+        let may_share = self.model.members.len() >= situa_ir::WORTH_SHARING
+            && !self.options.naive
+            && !self.facts.motions.member(owner).moves();
+        let made = &mut *self.made.borrow_mut();
+        let own = match may_share {
+            true if self.survey.is_open() => None,
+            true => made.forms.add(id, function),
+            false => Some(function),
+        };
+        made.functions[id.0 as usize] = own.unwrap_or_default();
     }
 
     /// The function of that key, which is written later if it is new.
@@ -244,6 +263,7 @@ impl<'a> Lowering<'a> {
             self.options.checked.then(|| [&checked::WORD, &checked::CONSTANT].map(|it| self.helper_number(it)));
         let steering = self.complete_steering();
         let mut made = self.made.into_inner();
+        made.forms.write_into(&mut made.functions, &mut made.constants);
         made.background.sort_unstable();
         made.censuses.sort_by_key(|census| census.observation);
         let helpers: Vec<HelperFn<State>> = made.helpers.iter().map(|helper| helper.call).collect();
@@ -279,6 +299,7 @@ impl<'a> Lowering<'a> {
             samples: made.samples,
             first_sample: made.first_sample,
             decisions: made.decisions,
+            sinks: made.sinks,
             periods: made.periods,
             drawn_alarms: made.drawn_alarms,
             readers: made.readers,

@@ -224,6 +224,7 @@ impl<'b> Code<'_, 'b> {
 
     /// Marks the readers of an instance of a source.
     pub fn notify(&self, topic: Source, instance: Int<'b>, shift: Shift) {
+        self.outdate(topic, instance);
         let place = if let Source::Member(id, _) = topic { Some(&self.model[id].kind) } else { None };
         let causes = match place {
             Some(Kind::Place(Place { content: Content::Entities(..), .. })) => reactor::INPUT | reactor::ENTITIES,
@@ -255,7 +256,9 @@ impl<'b> Code<'_, 'b> {
 
     /// Writes a word, and marks its readers if that changes it.
     pub fn write(&self, address: Int<'b>, value: Float<'b>, topic: Source, instance: Int<'b>) {
-        if self.all.audiences(topic, Shift::Either).iter().all(Audience::is_empty) {
+        if self.all.audiences(topic, Shift::Either).iter().all(Audience::is_empty)
+            && self.all.outdated_by(topic).is_none()
+        {
             return address.store_float(value);
         }
         self.b.when(address.load().ne(value.bits()), || {

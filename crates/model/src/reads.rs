@@ -140,6 +140,14 @@ impl<'a> Reading<'a> {
         });
     }
 
+    /// Reports what one turn of the first `loops` of a fold reads. Their variables have these values, if any are given.
+    pub fn turn(&mut self, fold: &Fold, loops: usize, values: &[f64], found: &mut dyn FnMut(Source)) {
+        let before = self.locals.len();
+        self.locals.extend(fold.binders.iter().zip(values).map(|((local, _), &value)| (*local, value)));
+        self.fold(fold, loops, found);
+        self.locals.truncate(before);
+    }
+
     /// Reports a place, and what its indices read.
     pub fn place(&mut self, place: &PlaceRef, found: &mut dyn FnMut(Source)) {
         match place {

@@ -4,11 +4,14 @@ mod demand;
 mod ending;
 mod leaves;
 mod linear;
+mod reach;
 mod shape;
+pub mod upkeep;
 
 pub use demand::{Demand, Need, Queueing, wiring};
 pub use ending::refuse_clocks;
 pub use linear::{Linearity, Scale};
+pub use reach::Reach;
 pub use shape::{can_fail, outer_locals, owning_locals};
 
 use crate::control::{Timetable, timetable};
@@ -54,6 +57,7 @@ pub struct Facts<'a> {
     pub listeners: HashMap<MemberId, Vec<MemberId>>,
     /// For each formula, its size with the formulas that it reads written out; `None` if it may read itself.
     pub weights: HashMap<MemberId, Option<u64>>,
+    pub upkeep: upkeep::Upkeep<'a>,
     direct: RefCell<HashMap<(MemberId, Instances), Sources>>,
 }
 
@@ -88,6 +92,7 @@ impl<'a> Facts<'a> {
             listeners: HashMap::new(),
             linearity: Linearity::of(model, &weights),
             weights,
+            upkeep: Default::default(),
             direct: RefCell::default(),
         };
         let measures: HashSet<_> = model.measures.iter().copied().collect();
@@ -112,6 +117,7 @@ impl<'a> Facts<'a> {
             facts.note_steering();
         }
         facts.demand = facts.plan_demand();
+        facts.upkeep = facts.plan_upkeep();
         facts
     }
 

@@ -21,7 +21,7 @@ pub struct Shape {
     /// Its holding while it is held and can be preempted, or else 0.
     pub holding: Option<usize>,
     pub attributes: Vec<Option<usize>>,
-    size: usize,
+    pub size: usize,
 }
 
 pub fn entity_of(ty: situa_model::Type) -> EntityId {
@@ -53,7 +53,7 @@ impl Lowering<'_> {
         Shape { born, id, entries, tickets, holding, attributes: attributes.collect(), size }
     }
 
-    fn entity_supply(&self, entity: EntityId) -> usize {
+    pub(super) fn entity_supply(&self, entity: EntityId) -> usize {
         let name = || format!("the entities `{}`", self.model[entity].name);
         self.supply(Key::of(&self.model[entity], "entities"), name, Some(self.shape(entity).size))
     }
@@ -110,6 +110,7 @@ impl<'a, 'b> Code<'a, 'b> {
         let Some(offset) = offset else { return };
         if self.all.facts.edited_in_place.contains(&(entity, attribute)) {
             self.write(record + offset, value, Source::Attribute(entity, attribute), self.b.int(0));
+            self.note_edit(entity, attribute, record);
         } else {
             (record + offset).store_float(value);
         }

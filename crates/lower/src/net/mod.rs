@@ -20,6 +20,7 @@ mod resource;
 mod route;
 mod search;
 mod select;
+mod sink;
 mod strict;
 mod transition;
 mod waiting;

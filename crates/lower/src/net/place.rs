@@ -180,6 +180,7 @@ impl<'a, 'b> Code<'a, 'b> {
         (entity + ENTERED).store(self.now());
         self.link(self.ring(place), entity);
         self.change_count(place, 1.0);
+        self.note_passage(place, entity, true);
         if self.declared(place).is_some() {
             (self.place_record(place) + place::ARRIVED).increase_float(1.0);
         }
@@ -190,6 +191,7 @@ impl<'a, 'b> Code<'a, 'b> {
         self.stop_waiting(place, entity);
         self.leave_indexes(place, entity);
         self.change_count(place, -1.0);
+        self.note_passage(place, entity, false);
         self.notify_place(place, Shift::Fall);
     }
 

@@ -54,6 +54,7 @@ impl Lowering<'_> {
                 Instances::Any => lists.iter_mut().for_each(|list| list.push(address)),
             }
         }
+        self.list_outdated(Source::Waiting(id, Instances::Any), &mut lists);
         for (list, number) in lists.into_iter().zip(0..).filter(|(list, _)| !list.is_empty()) {
             self.made.borrow_mut().readers_of_waiting.push(list);
             let position = self.made.borrow().readers_of_waiting.len();

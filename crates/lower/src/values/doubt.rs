@@ -59,6 +59,26 @@ impl<'a, 'b> Code<'a, 'b> {
         value
     }
 
+    /// Gives whether some work raises a doubt, and raises none.
+    pub fn would_doubt(&self, work: impl FnOnce()) -> Int<'b> {
+        if !self.in_measure.get() {
+            work();
+            return self.b.int(false);
+        }
+        let before = self.take_doubt();
+        work();
+        let doubt = self.doubt().load();
+        self.doubt().store(before);
+        doubt
+    }
+
+    /// As `would_doubt`, but the doubt is raised.
+    pub fn raises_doubt(&self, work: impl FnOnce()) -> Int<'b> {
+        let doubt = self.would_doubt(work);
+        self.b.when(doubt, || self.doubt().store(1));
+        doubt
+    }
+
     pub fn open_doubts(&self) -> Doubts<'b> {
         Doubts { before: self.take_doubt(), among_parts: self.b.slot(self.b.int(0)) }
     }

@@ -1,12 +1,28 @@
 //! Sums, extremes and the like, over ranges, places and batches.
 
+use super::doubt::Doubts;
 use crate::code::{Code, low_type, values};
 use crate::flow::Operand;
 use situa_diagnostics::Span;
 use situa_engine::layout::batch;
 use situa_engine::observe;
-use situa_ir::{Float, Value};
+use situa_engine::upkeep::part;
+use situa_ir::{Float, Int, Label, Slot, Value};
 use situa_model::{Comparison, Domain, Expr, Fold, FoldKind, LocalId, Math};
+
+/// A fold that is under way.
+pub(super) struct Folding<'a, 'b> {
+    pub fold: &'a Fold,
+    pub span: Span,
+    /// The sum, the product, the truth or the best value so far. Of an `sd`, the mean.
+    pub total: Slot<'b>,
+    pub count: Slot<'b>,
+    /// Where an `argmin` or `argmax` has found its best value.
+    pub best: Slot<'b>,
+    squares: Slot<'b>,
+    doubts: Option<Doubts<'b>>,
+    end: Label,
+}
 
 impl<'a, 'b> Code<'a, 'b> {
     pub fn range_start(&self, first: &'a Expr) -> Float<'b> {
@@ -47,7 +63,7 @@ impl<'a, 'b> Code<'a, 'b> {
         }
     }
 
-    fn for_binders(&self, binders: &'a [(LocalId, Domain)], span: Span, each: &dyn Fn()) {
+    pub(super) fn for_binders(&self, binders: &'a [(LocalId, Domain)], span: Span, each: &dyn Fn()) {
         match binders {
             [] => each(),
             [(local, domain), inner @ ..] => {
@@ -57,75 +73,18 @@ impl<'a, 'b> Code<'a, 'b> {
     }
 
     pub fn fold(&self, fold: &'a Fold, whole: &Expr) -> Value<'b> {
-        let b = self.b;
-        let start = if matches!(fold.kind, FoldKind::Product | FoldKind::All) { 1.0 } else { 0.0 };
-        let (total, count, end) = (b.slot(b.float(start)), b.slot(b.float(0.0)), b.label());
-        let best = b.empty_slot(low_type(whole.ty));
-        let squares = (fold.kind == FoldKind::Sd).then(|| b.slot(b.float(0.0)));
-        let decided = |result: f64| {
-            total.set(b.float(result));
-            b.jump(end);
-        };
-        let moving = |value| Operand::moving(value, self.motion(&fold.value));
-        let is_settled_by_one = matches!(fold.kind, FoldKind::Any | FoldKind::All);
-        let doubts = (is_settled_by_one && self.in_measure.get()).then(|| self.open_doubts());
-        let take = || {
-            if let Some(doubts) = &doubts {
-                let decides = self.all_hold([&fold.value]).eq(b.int(fold.kind == FoldKind::Any));
-                b.when(decides, || total.set(b.float(1.0 - start)));
-                return self.weigh_part(doubts, decides, end);
-            }
-            match fold.kind {
-                FoldKind::Sum | FoldKind::Mean => total.set(total.float() + self.number(&fold.value)),
-                FoldKind::Product => total.set(total.float() * self.number(&fold.value)),
-                FoldKind::Sd => {
-                    let (value, squares) = (self.number(&fold.value), squares.expect("an `sd` has them"));
-                    let distance = value - total.float();
-                    total.set(total.float() + distance / (count.float() + 1.0));
-                    squares.set(squares.float() + distance * (value - total.float()));
-                }
-                FoldKind::Quantile => self.stage(&[self.number(&fold.value)]),
-                FoldKind::Count => self.when(&fold.value, || total.set(total.float() + 1.0)),
-                FoldKind::Any => self.when(&fold.value, || decided(1.0)),
-                FoldKind::All => b.when(!self.all_hold([&fold.value]), || decided(0.0)),
-                FoldKind::Min | FoldKind::Max => {
-                    let (value, which) =
-                        (self.number(&fold.value), if fold.kind == FoldKind::Min { Math::Min } else { Math::Max });
-                    b.either(
-                        count.float().eq(0.0),
-                        || total.set(value),
-                        || {
-                            total.set(
-                                self.located_extreme(which, moving(total.float()), moving(value), whole.span).value,
-                            )
-                        },
-                    );
-                }
-                FoldKind::ArgMin | FoldKind::ArgMax => {
-                    let (value, how) = (
-                        self.number(&fold.value),
-                        if fold.kind == FoldKind::ArgMin { Comparison::Less } else { Comparison::Greater },
-                    );
-                    let keep = || {
-                        total.set(value);
-                        best.set(self.local(fold.binders[0].0).get());
-                    };
-                    let is_first = count.float().eq(0.0) | total.float().is_nan();
-                    b.either(is_first, keep, || {
-                        b.when(self.located(how, moving(value), moving(total.float()), whole.span), keep)
-                    });
-                }
-            }
-            count.set(count.float() + 1.0);
-        };
-        self.for_binders(&fold.binders, whole.span, &|| self.when_all(&fold.filter, take));
-        doubts.inspect(|doubts| self.close_doubts(doubts));
-        b.place(end);
+        let (b, folding) = (self.b, self.open_fold(fold, whole));
+        match self.all.facts.upkeep.of(fold) {
+            Some(kept) => self.take_kept(&folding, kept),
+            None => self.take_all(&folding),
+        }
+        self.close_fold(&folding);
+        let Folding { total, count, best, squares, .. } = folding;
         let is_empty = count.float().eq(0.0);
         match fold.kind {
             FoldKind::Mean => is_empty.select(b.float(f64::NAN), total.float() / count.float()),
             FoldKind::Sd => {
-                let variance = squares.expect("an `sd` has them").float() / (count.float() - 1.0);
+                let variance = squares.float() / (count.float() - 1.0);
                 count.float().lt(2.0).select(b.float(f64::NAN), variance.sqrt())
             }
             FoldKind::Quantile => {
@@ -143,5 +102,107 @@ impl<'a, 'b> Code<'a, 'b> {
             }
             _ => total.get(),
         }
+    }
+
+    pub(super) fn open_fold(&self, fold: &'a Fold, whole: &Expr) -> Folding<'a, 'b> {
+        let b = self.b;
+        let start = if matches!(fold.kind, FoldKind::Product | FoldKind::All) { 1.0 } else { 0.0 };
+        let [total, count, squares] = [start, 0.0, 0.0].map(|value| b.slot(b.float(value)));
+        let is_settled_by_one = matches!(fold.kind, FoldKind::Any | FoldKind::All);
+        let doubts = (is_settled_by_one && self.in_measure.get()).then(|| self.open_doubts());
+        let best = b.empty_slot(low_type(whole.ty));
+        Folding { fold, span: whole.span, total, count, best, squares, doubts, end: b.label() }
+    }
+
+    pub(super) fn close_fold(&self, folding: &Folding<'a, 'b>) {
+        folding.doubts.iter().for_each(|doubts| self.close_doubts(doubts));
+        self.b.place(folding.end);
+    }
+
+    pub(super) fn take_all(&self, folding: &Folding<'a, 'b>) {
+        self.for_binders(&folding.fold.binders, folding.span, &|| self.take_term(folding, None));
+    }
+
+    /// Takes in the term at which the variables of the loops stand, if it passes the filter.
+    pub(super) fn take_term(&self, folding: &Folding<'a, 'b>, before_adding: Option<&dyn Fn(Float<'b>)>) {
+        let (b, &Folding { fold, total, count, squares, .. }) = (self.b, folding);
+        self.when_all(&fold.filter, || {
+            match fold.kind {
+                FoldKind::Sum | FoldKind::Mean => {
+                    let value = self.number(&fold.value);
+                    before_adding.inspect(|note| note(value));
+                    total.set(total.float() + value);
+                }
+                FoldKind::Product => total.set(total.float() * self.number(&fold.value)),
+                FoldKind::Sd => {
+                    let value = self.number(&fold.value);
+                    let distance = value - total.float();
+                    total.set(total.float() + distance / (count.float() + 1.0));
+                    squares.set(squares.float() + distance * (value - total.float()));
+                }
+                FoldKind::Quantile => self.stage(&[self.number(&fold.value)]),
+                FoldKind::Count => self.when(&fold.value, || total.set(total.float() + 1.0)),
+                FoldKind::Any if folding.doubts.is_none() => {
+                    self.when(&fold.value, || self.take_truth(folding, b.int(true)))
+                }
+                FoldKind::Any | FoldKind::All => self.take_truth(folding, self.all_hold([&fold.value])),
+                FoldKind::Min | FoldKind::Max => self.take_extreme(folding, self.number(&fold.value)),
+                FoldKind::ArgMin | FoldKind::ArgMax => {
+                    self.take_candidate(folding, self.number(&fold.value), self.local(fold.binders[0].0).get())
+                }
+            }
+            count.set(count.float() + 1.0);
+        });
+        // A doubt about a term that the filter has left out is none about the next.
+        folding.doubts.iter().for_each(|doubts| self.weigh_part(doubts, b.int(false), folding.end));
+    }
+
+    /// Takes in the terms of a [`part`] at once.
+    pub(super) fn take_part(&self, folding: &Folding<'a, 'b>, address: Int<'b>) {
+        let (b, &Folding { fold, total, count, best, .. }) = (self.b, folding);
+        let [value, terms] = [part::TOTAL, part::COUNT].map(|word| (address + word).load_float());
+        match fold.kind {
+            FoldKind::Any | FoldKind::All => self.take_truth(folding, value.gt(0.0)),
+            FoldKind::Min | FoldKind::Max => b.when(terms.gt(0.0), || self.take_extreme(folding, value)),
+            FoldKind::ArgMin | FoldKind::ArgMax => b.when(terms.gt(0.0), || {
+                self.take_candidate(folding, value, (address + part::BEST).load_as(best.ty()));
+            }),
+            _ => total.set(total.float() + value),
+        }
+        count.set(count.float() + terms);
+    }
+
+    fn take_truth(&self, folding: &Folding<'a, 'b>, holds: Int<'b>) {
+        let (b, decisive) = (self.b, folding.fold.kind == FoldKind::Any);
+        let decides = holds.eq(decisive);
+        b.when(decides, || {
+            folding.total.set(b.float(f64::from(decisive)));
+            if folding.doubts.is_none() {
+                b.jump(folding.end);
+            }
+        });
+        folding.doubts.iter().for_each(|doubts| self.weigh_part(doubts, decides, folding.end));
+    }
+
+    fn take_extreme(&self, &Folding { fold, span, total, count, .. }: &Folding<'a, 'b>, value: Float<'b>) {
+        let moving = |value| Operand::moving(value, self.motion(&fold.value));
+        let which = if fold.kind == FoldKind::Min { Math::Min } else { Math::Max };
+        self.b.either(
+            count.float().eq(0.0),
+            || total.set(value),
+            || total.set(self.located_extreme(which, moving(total.float()), moving(value), span).value),
+        );
+    }
+
+    fn take_candidate(&self, folding: &Folding<'a, 'b>, value: Float<'b>, candidate: Value<'b>) {
+        let (b, &Folding { fold, span, total, count, best, .. }) = (self.b, folding);
+        let moving = |value| Operand::moving(value, self.motion(&fold.value));
+        let how = if fold.kind == FoldKind::ArgMin { Comparison::Less } else { Comparison::Greater };
+        let keep = || {
+            total.set(value);
+            best.set(candidate);
+        };
+        let is_first = count.float().eq(0.0) | total.float().is_nan();
+        b.either(is_first, keep, || b.when(self.located(how, moving(value), moving(total.float()), span), keep));
     }
 }

@@ -15,6 +15,7 @@ mod series;
 mod statistic;
 mod subset;
 mod time;
+mod upkeep;
 mod wait;
 
 pub use linear::Linear;

@@ -7,7 +7,7 @@ use situa_model::Model;
 use std::sync::Arc;
 
 /// The trace and the outcome.
-fn story(model: &Arc<Model>, way: Way, trace: bool) -> (Vec<String>, String) {
+pub fn story(model: &Arc<Model>, way: Way, trace: bool) -> (Vec<String>, String) {
     let mut run = prepare(model, way, trace);
     let outcome = match run.start(1) {
         Ok(()) => finish(&mut run),
