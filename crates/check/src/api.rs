@@ -54,5 +54,23 @@ pub struct Checked {
     pub asked: Option<(Expr, Option<Unit>)>,
 }
 
+impl Checked {
+    pub(crate) fn refused(sources: Sources, diagnostics: Vec<Diagnostic>) -> Checked {
+        Checked { model: None, sources, diagnostics, times: vec![], values: vec![], inputs: vec![], asked: None }
+    }
+}
+
+pub struct Examined {
+    pub checked: Checked,
+    /// By their `FileId`: the model's own first, unless it could not be read.
+    pub texts: Vec<Parsed>,
+    pub index: crate::Index,
+}
+
+pub struct Parsed {
+    pub tree: situa_syntax::ast::Tree,
+    pub is_std: bool,
+}
+
 /// The path, the member and the value in base units.
 pub type Input = (String, MemberId, f64);

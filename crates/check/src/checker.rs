@@ -1,6 +1,7 @@
 //! The state of a check, and the order of its work.
 
 use crate::action::{NamedAction, Passed};
+use crate::broken::Gaps;
 use crate::data::Data;
 use crate::declare::{Class, Decl};
 use crate::entity::{EntityDecl, EntityInfo};
@@ -9,6 +10,7 @@ use crate::evaluate::MAX_TURNS;
 use crate::expr::function::Function;
 use crate::failure::{Check, error};
 use crate::frame::Frame;
+use crate::index::{Index, Indexing};
 use crate::load::{Library, Text};
 use crate::material::MaterialDecl;
 use crate::member::changes::Change;
@@ -26,6 +28,8 @@ use situa_syntax::ast::Name;
 use std::collections::{HashMap, HashSet, VecDeque};
 
 pub const ROOT: MemberId = MemberId(0);
+
+const SILENT_FAILURE: &str = "this could not be checked";
 
 /// How far something that is checked on first need has come.
 #[derive(Clone, Debug, PartialEq)]
@@ -88,6 +92,8 @@ pub struct Checker<'t> {
     /// The names that should be used somewhere, and the declarations that are.
     pub expected: Vec<(&'t Name, &'static str)>,
     pub used: HashSet<Span>,
+    /// Present if the meaning of each name is wanted.
+    pub indexing: Option<Indexing>,
     /// How many instances the members have between them.
     pub instances: u64,
     /// How many arguments of components have been written out at their uses.
@@ -98,7 +104,7 @@ pub struct Checker<'t> {
 }
 
 impl<'t> Checker<'t> {
-    pub fn new(texts: &'t [Text], library: Library<'t>, sources: Sources, diagnostics: Vec<Diagnostic>) -> Self {
+    pub fn new(texts: &'t [Text], library: Library<'t>, sources: Sources) -> Self {
         let model = Model {
             correlations: vec![],
             restarted: None,
@@ -119,7 +125,7 @@ impl<'t> Checker<'t> {
             texts,
             library,
             model,
-            diagnostics,
+            diagnostics: vec![],
             first_failure: None,
             flawed: HashSet::new(),
             frame: Frame::new(ROOT, TOP),
@@ -152,6 +158,7 @@ impl<'t> Checker<'t> {
             twins: HashMap::new(),
             expected: vec![],
             used: HashSet::new(),
+            indexing: None,
             instances: 0,
             expansions: 0,
             answers: Default::default(),
@@ -175,6 +182,7 @@ impl<'t> Checker<'t> {
             self.answers = self.on_the_side(|this| {
                 this.check_unused_actions();
                 this.check_unused_functions();
+                this.describe_declarations();
                 this.answer(requests)
             });
             self.asked = requests.asked.as_ref().and_then(|written| self.on_the_side(|this| this.asked(written)));
@@ -193,6 +201,15 @@ impl<'t> Checker<'t> {
         let model = if self.has_errors() { None } else { Some(self.model) };
         let (times, values, inputs) = self.answers;
         Checked { model, sources, diagnostics: self.diagnostics, times, values, inputs, asked: self.asked }
+    }
+
+    /// In the place of [`Self::checked`], for a text with syntax errors.
+    pub fn errors_despite(mut self, gaps: &Gaps, index: &Index) -> Vec<Diagnostic> {
+        // A member that has failed in silence has done so for a gap, or for one of the errors.
+        self.diagnostics.retain(|error| error.message != SILENT_FAILURE);
+        self.flawed.extend(gaps.incomplete(&self));
+        self.diagnostics.extend(analysis::analyse_transitions(&self.model, &self.flawed));
+        gaps.true_errors(&self, index)
     }
 
     /// Declarations go first and reports last, so that a unit is inferred where it is given, and a wrong one is
@@ -225,7 +242,7 @@ impl<'t> Checker<'t> {
     fn explain_silent_failure(&mut self) {
         if let Some(span) = self.first_failure.filter(|_| !self.has_errors()) {
             let hint = "this is a fault in Situa: please report it, with the model";
-            self.diagnostics.push(error(span, "this could not be checked").hint(hint));
+            self.diagnostics.push(error(span, SILENT_FAILURE).hint(hint));
         }
     }
 

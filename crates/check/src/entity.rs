@@ -122,8 +122,10 @@ impl<'t> Checker<'t> {
 
     /// The position of an attribute, or of its first value.
     pub fn attribute_named(&self, entity: EntityId, name: &Name) -> Check<usize> {
-        let names = || self.entities[entity.0 as usize].attributes.iter().map(|it| it.written.name.text.as_str());
-        names().position(|known| known == name.text).ok_or_else(|| {
+        let attributes = &self.entities[entity.0 as usize].attributes;
+        let names = || attributes.iter().map(|it| it.written.name.text.as_str());
+        let position = names().position(|known| known == name.text);
+        position.inspect(|&at| self.note_use(name, attributes[at].written.name.span)).ok_or_else(|| {
             let unknown = error(name.span, format!("`{}` has no attribute `{}`", self.model[entity].name, name.text));
             unknown.suggest(&name.text, names().chain(BUILT_IN_FIELDS)).into()
         })

@@ -36,7 +36,8 @@ impl Checker<'_> {
         let id = match kind {
             MemberKind::EnumFrom(source) => self.in_scope(scope, |this| this.enum_from_file(name, source)),
             MemberKind::Enum(values) => {
-                listed_values(values).map(|values| self.add_enum(name.text.clone(), values.into_iter()))
+                let id = listed_values(values).map(|values| self.add_enum(name.text.clone(), values.into_iter()));
+                id.inspect(|&id| self.note_values(id, values))
             }
             _ => Err(Failed::REPORTED),
         };
@@ -66,6 +67,7 @@ impl Checker<'_> {
 
     pub fn enum_value(&self, names: EnumId, name: &Name) -> Option<Typed> {
         let position = *self.positions[names.0 as usize].get(&name.text)?;
+        self.note_value(name, names, position);
         Some(Ty::bare(Type::Enum(names)).constant(position as f64, name.span))
     }
 

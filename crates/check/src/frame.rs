@@ -8,6 +8,7 @@ use crate::types::{Ty, Typed};
 use situa_diagnostics::Span;
 use situa_model::{Dim, EntityId, Expr, ExprKind, Local, LocalId, MemberId, Type};
 use situa_numerics::random::{key, mix};
+use situa_syntax::ast::Name;
 use std::collections::HashMap;
 use std::mem::{replace, take};
 
@@ -57,6 +58,8 @@ pub struct Lift {
 
 pub struct Slot {
     pub name: String,
+    /// Of its name, if the text gives it one.
+    pub declared: Span,
     pub ty: SlotType,
     /// The ends of the range that it runs over.
     pub range: Option<(Expr, Expr)>,
@@ -107,12 +110,14 @@ impl Frame {
 
     /// A local that no name reaches.
     pub fn hidden(&mut self, name: &str, ty: SlotType) -> LocalId {
-        self.locals.push(Slot { name: name.into(), ty, range: None, value: None, assignable: false, row: None });
+        let declared = Span::default();
+        self.locals.push(Slot { name: name.into(), declared, ty, range: None, value: None, assignable: false, row: None });
         LocalId(self.locals.len() as u32 - 1)
     }
 
-    pub fn declare(&mut self, name: &str, ty: SlotType) -> LocalId {
-        let local = self.hidden(name, ty);
+    pub fn declare(&mut self, name: &Name, ty: SlotType) -> LocalId {
+        let local = self.hidden(&name.text, ty);
+        self.slot(local).declared = name.span;
         self.visible.push(local);
         local
     }

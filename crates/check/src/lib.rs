@@ -6,6 +6,7 @@
 mod action;
 mod analysis;
 mod api;
+mod broken;
 mod calendar;
 mod checker;
 mod constant;
@@ -19,6 +20,7 @@ mod expr;
 mod failure;
 mod finish;
 mod frame;
+mod index;
 mod load;
 mod material;
 mod member;
@@ -29,8 +31,11 @@ mod timing;
 mod types;
 mod units;
 
-pub use api::{Checked, Files, Input, Settings};
-pub use data::looks_like_serial_date;
+pub use api::{Checked, Examined, Files, Input, Parsed, Settings};
+pub use data::{Sheets, looks_like_serial_date};
+pub use index::{Description, Index, Part};
+pub use load::{plain, std_file};
+pub use units::{common_units, size_of_unit};
 
 use situa_diagnostics::{Diagnostic, Sources};
 use std::collections::HashSet;
@@ -40,28 +45,56 @@ const MAX_DIAGNOSTICS: usize = 100;
 
 /// Checks the model in the file at `path`.
 pub fn check(path: &str, files: &dyn Files, settings: &Settings) -> Checked {
+    check_with(path, files, settings, None).checked
+}
+
+/// The same for an editor, which also gets the trees and the meaning of each name, whatever errors there are.
+pub fn examine(path: &str, files: &dyn Files, sheets: &mut Sheets) -> Examined {
+    check_with(path, files, &Settings::default(), Some(sheets))
+}
+
+fn check_with(path: &str, files: &dyn Files, settings: &Settings, mut sheets: Option<&mut Sheets>) -> Examined {
     let (mut sources, mut diagnostics) = (Sources::default(), vec![]);
     let mut library = load::Library::new(files);
     let texts = library.load(path, &mut sources, &mut diagnostics);
+    let count_errors = |all: &[Diagnostic]| all.iter().filter(|diagnostic| diagnostic.is_error()).count();
+    let slips = count_errors(&diagnostics);
     let requests = member::settings::Requests::parse(settings, &mut sources, &mut diagnostics);
-    let mut checked = if diagnostics.iter().any(Diagnostic::is_error) {
-        Checked { model: None, sources, diagnostics, times: vec![], values: vec![], inputs: vec![], asked: None }
+    let is_hopeless = texts.is_empty() || slips >= situa_syntax::MAX_ERRORS || count_errors(&diagnostics) > slips;
+    let (mut checked, index) = if is_hopeless {
+        (Checked::refused(sources, diagnostics), Index::default())
     } else {
-        let mut checker = checker::Checker::new(&texts, library, sources.clone(), diagnostics.clone());
-        checker.check_text(&requests);
+        let is_indexed = sheets.is_some() || slips > 0;
+        library.sheets = sheets.as_deref_mut().map(std::mem::take).unwrap_or_default();
+        let check_text = |library, offset| {
+            let mut checker = checker::Checker::new(&texts, library, sources.clone());
+            checker.model.clock.offset = offset;
+            checker.indexing = is_indexed.then(Default::default);
+            checker.check_text(&requests);
+            checker
+        };
+        let mut checker = check_text(library, None);
         // The least offset is known only once all files are read. If it is not that of every column, they are read again.
         let offsets = checker.data.offsets();
         let least = offsets.keys().next().copied();
         if offsets.len() > 1 {
-            checker = checker::Checker::new(&texts, checker.library, sources, diagnostics);
-            checker.model.clock.offset = least;
-            checker.check_text(&requests);
+            checker = check_text(checker.library, least);
         }
         checker.model.clock.offset = least;
-        checker.checked(&requests)
+        sheets.into_iter().for_each(|sheets| *sheets = checker.take_sheets());
+        let index = checker.indexing.take().map(index::Indexing::finish).unwrap_or_default();
+        let mut checked = if slips > 0 {
+            let errors = checker.errors_despite(&broken::Gaps::of(&texts, &sources), &index);
+            Checked::refused(sources, errors)
+        } else {
+            checker.checked(&requests)
+        };
+        checked.diagnostics.splice(..0, diagnostics);
+        (checked, index)
     };
     tidy(&mut checked.diagnostics);
-    checked
+    let texts = texts.into_iter().map(|text| Parsed { tree: text.tree, is_std: text.is_std }).collect();
+    Examined { checked, texts, index }
 }
 
 /// Puts diagnostics in text order. A component that is used twice reports each of its faults once.

@@ -1,6 +1,6 @@
 //! The model's file and those that it uses, read and parsed.
 
-use crate::Files;
+use crate::{Files, Sheets};
 use situa_diagnostics::{Diagnostic, Sources, Span};
 use situa_syntax::ast::{MemberKind, Tree, Use};
 use std::collections::HashMap;
@@ -10,6 +10,11 @@ use std::sync::Arc;
 /// The files of `use std`, which all see each other's names.
 const STD: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/std.rs"));
 
+/// The text of one of those, by the name that messages give it.
+pub fn std_file(path: &Path) -> Option<&'static str> {
+    STD.iter().find(|(name, _)| Path::new(name) == path).map(|(_, text)| *text)
+}
+
 /// A parsed file. Its position among the texts is its `FileId`; the model's own is the first.
 pub struct Text {
     pub tree: Tree,
@@ -17,17 +22,21 @@ pub struct Text {
     pub folder: PathBuf,
     pub uses: Vec<usize>,
     pub is_std: bool,
+    /// Whether a file that it uses could not be read.
+    pub lacks_a_file: bool,
 }
 
 /// Asks for each file once.
 pub struct Library<'f> {
     files: &'f dyn Files,
     known: HashMap<PathBuf, Result<Arc<[u8]>, String>>,
+    /// Those of an earlier check.
+    pub sheets: Sheets,
 }
 
 impl<'f> Library<'f> {
     pub fn new(files: &'f dyn Files) -> Self {
-        Library { files, known: HashMap::new() }
+        Library { files, known: HashMap::new(), sheets: Sheets::default() }
     }
 
     pub fn bytes(&mut self, path: &Path) -> Result<Arc<[u8]>, Diagnostic> {
@@ -70,7 +79,8 @@ impl Loader<'_, '_> {
         let file = self.sources.add(path.display().to_string(), text);
         let (tree, diagnostics) = situa_syntax::parse(file, self.sources.text(file));
         self.diagnostics.extend(diagnostics);
-        self.texts.push(Text { tree, folder: path.parent().unwrap_or(path).into(), uses: vec![], is_std });
+        let folder = path.parent().unwrap_or(path).into();
+        self.texts.push(Text { tree, folder, uses: vec![], is_std, lacks_a_file: false });
         self.texts.len() - 1
     }
 
@@ -103,6 +113,7 @@ impl Loader<'_, '_> {
                 Use::Std => self.std(),
                 Use::File { path, span } => Vec::from_iter(self.file(&self.texts[user].folder.join(path), Some(span))),
             };
+            self.texts[user].lacks_a_file |= found.is_empty();
             self.texts[user].uses.extend(found);
         }
     }

@@ -38,7 +38,7 @@ pub struct Material {
 
 #[derive(Debug)]
 struct QualityInfo {
-    name: String,
+    name: Name,
     dims: Vec<Dim>,
     ty: Ty,
     slots: std::ops::Range<usize>,
@@ -113,7 +113,7 @@ impl Checker<'_> {
             material.limits.push(limit);
         }
         let ty = ty.ok_or(Failed::REPORTED)?;
-        material.qualities.push(QualityInfo { name: name.text.clone(), dims, ty, slots: first..first + size });
+        material.qualities.push(QualityInfo { name: name.clone(), dims, ty, slots: first..first + size });
         Ok(())
     }
 
@@ -182,7 +182,7 @@ impl Checker<'_> {
         self.nested(|this| {
             for ((index, &dim), &(at, _)) in indices.iter().zip(dims).zip(&point.indices) {
                 if let Some(name) = &index.name {
-                    let local = this.frame.declare(&name.text, SlotType::Known(Ty::of_index(dim)));
+                    let local = this.frame.declare(name, SlotType::Known(Ty::of_index(dim)));
                     let constant = Ty::of_index(dim).constant(at, name.span).expr;
                     let slot = this.frame.slot(local);
                     slot.value = Some(at);
@@ -194,9 +194,10 @@ impl Checker<'_> {
     }
 
     fn quality_named<'m>(&self, material: &'m Material, name: &Name) -> Check<&'m QualityInfo> {
-        material.qualities.iter().find(|quality| quality.name == name.text).ok_or_else(|| {
+        let found = material.qualities.iter().find(|quality| quality.name.text == name.text);
+        found.inspect(|quality| self.note_use(name, quality.name.span)).ok_or_else(|| {
             let unknown = error(name.span, format!("`{}` has no quality `{}`", material.name, name.text));
-            unknown.suggest(&name.text, material.qualities.iter().map(|quality| quality.name.as_str())).into()
+            unknown.suggest(&name.text, material.qualities.iter().map(|quality| quality.name.text.as_str())).into()
         })
     }
 
@@ -277,14 +278,14 @@ impl Checker<'_> {
             _ => &[],
         };
         // The first quality answers for the names that are none.
-        let is_known = |name: &str| material.qualities.iter().any(|quality| quality.name == name);
+        let is_known = |name: &str| material.qualities.iter().any(|quality| quality.name.text == name);
         let own =
-            bindings.iter().filter(|it| it.name.text == quality.name || position == 0 && !is_known(&it.name.text));
+            bindings.iter().filter(|it| it.name.text == quality.name.text || position == 0 && !is_known(&it.name.text));
         let mut given = self.in_scope(self.decl(place).scope, |this| this.qualities_given(&material, own))?;
         let mut value = |slot| given.remove(&slot).unwrap_or(Expr::number(material.defaults[slot], span));
         let otherwise = value(quality.slots.end - 1);
         let indices = self.own_instance(host, span)?.indices.split_off(self.decl(place).rank);
-        let points = self.points(&Name { text: quality.name.clone(), span }, &quality.dims, &[])?;
+        let points = self.points(&Name { span, ..quality.name.clone() }, &quality.dims, &[])?;
         let arms = points[..points.len() - 1].iter().filter_map(|point| {
             let tests =
                 indices.iter().zip(&point.indices).map(|(index, at)| test(index.clone(), Comparison::Equal, at.0));

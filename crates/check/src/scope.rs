@@ -66,9 +66,10 @@ impl<'t> Checker<'t> {
     }
 
     /// What a name means in one scope, which counts as a use of it.
-    pub fn find_in(&mut self, scope: ScopeId, space: Space, name: &str) -> Option<Binding> {
-        let &(binding, declared) = self.scopes[scope].names.get(&(space, name))?;
+    pub fn find_in(&mut self, scope: ScopeId, space: Space, name: &Name) -> Option<Binding> {
+        let &(binding, declared) = self.scopes[scope].names.get(&(space, name.text.as_str()))?;
         self.used.insert(declared);
+        self.note_use(name, declared);
         Some(binding)
     }
 
@@ -112,6 +113,7 @@ impl<'t> Checker<'t> {
             Err(ambiguous.label(declared, "here").label(elsewhere, "and here").hint("rename one of them"))?;
         }
         self.used.insert(declared);
+        self.note_use(name, declared);
         Ok(Some(binding))
     }
 

@@ -1,6 +1,6 @@
 //! The syntax tree.
 //!
-//! What could not be parsed is left out, so a tree that came with errors is incomplete and should not be checked.
+//! An item that could not be parsed is among the tree's broken parts, and not among its members.
 //! Depth is bounded by [`crate::MAX_NESTING`]: sums, products, `and`, `or`, paths and `else if` are flat vectors.
 
 mod expression;
@@ -23,6 +23,17 @@ use situa_diagnostics::Span;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Tree {
     pub members: Vec<Member>,
+    /// Joined, they are the text, with its comments and its errors.
+    pub lexemes: Vec<crate::Lexeme>,
+    pub broken: Vec<Broken>,
+}
+
+/// An item with an error, or only its heading if the block after that could be parsed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Broken {
+    pub span: Span,
+    /// The innermost braces around it.
+    pub block: Option<Span>,
 }
 
 /// A name. For one written in backticks, `text` is what stands between them.

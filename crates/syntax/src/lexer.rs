@@ -110,7 +110,7 @@ fn goes_on(token: Token, source: &str) -> bool {
     }
 }
 
-fn is_line_end(c: char) -> bool {
+pub fn is_line_end(c: char) -> bool {
     matches!(c, '\n' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }
 

@@ -1,6 +1,7 @@
-//! Internal to Situa: model text to a tree with spans.
+//! Internal to Situa: model text to a tree with spans, which loses no byte of it.
 
 pub mod ast;
+mod lexeme;
 mod lexer;
 mod literal;
 mod parser;
@@ -10,6 +11,7 @@ use std::thread;
 
 use situa_diagnostics::{Diagnostic, FileId, Span};
 
+pub use lexeme::{Lexeme, LexemeKind};
 use parser::Parser;
 pub use token::is_reserved;
 
@@ -20,12 +22,12 @@ pub const MAX_NESTING: usize = 256;
 pub const MAX_TEXT: usize = 64 << 20;
 
 /// After this many errors in one text, the rest are not reported.
-const MAX_ERRORS: usize = 50;
+pub const MAX_ERRORS: usize = 50;
 
 /// Room for the deepest nesting, which takes about 5 MiB in a build that is not optimised.
 const STACK: usize = 16 << 20;
 
-/// The tree of a model's text, with its errors and warnings in text order. What has an error is left out of the tree.
+/// The tree of a model's text, with its errors and warnings in text order.
 pub fn parse(file: FileId, text: &str) -> (ast::Tree, Vec<Diagnostic>) {
     let (tree, diagnostics) = run(file, text, |parser| Some(parser.tree()));
     (tree.unwrap_or_default(), diagnostics)

@@ -1,4 +1,4 @@
-//! The cursor over the tokens, with nesting and recovery. The grammar is in the modules below.
+//! The cursor over the tokens, with its nesting. The grammar is in the modules below.
 
 mod clock_time;
 mod data;
@@ -9,6 +9,7 @@ mod mistakes;
 mod note;
 mod observation;
 mod process;
+mod recovery;
 mod report;
 mod scenario;
 mod statement;
@@ -20,8 +21,9 @@ use std::ops::Range;
 
 use situa_diagnostics::{Diagnostic, FileId, Span};
 
-use crate::ast::{Expr, Name, Tree};
-use crate::lexer::lex;
+use crate::ast::{Broken, Expr, Member, Name, Tree};
+use crate::lexeme::{LexemeKind, Role, lexemes};
+use crate::lexer::{Lexed, lex};
 use crate::token::{self, Kind, Token, is_reserved};
 use crate::{MAX_ERRORS, MAX_NESTING};
 
@@ -37,10 +39,16 @@ pub struct Parser<'a> {
     file: FileId,
     source: &'a str,
     tokens: Vec<Token>,
+    /// One for each token.
+    roles: Vec<Role>,
     at: usize,
+    /// The first token of the innermost item.
+    item_start: usize,
     depth: usize,
     /// How many more `{` than `}` the text has, less those that have been reported.
     missing_braces: usize,
+    /// The same for more `}` than `{`.
+    spare_braces: usize,
     /// The positions of colons that join a pair, and so make no time of `10:20`.
     pair_colons: HashSet<usize>,
     /// The names that follow the word `action` in the text.
@@ -51,27 +59,41 @@ pub struct Parser<'a> {
     example: &'static str,
     diagnostics: Vec<Diagnostic>,
     errors: usize,
+    broken: Vec<Broken>,
+    /// The tokens of the items that failed.
+    left_out: Vec<Range<usize>>,
+    retry: Option<recovery::Retry>,
 }
 
 impl<'a> Parser<'a> {
     pub fn new(file: FileId, source: &'a str, range: Range<usize>) -> Self {
-        let lexed = lex(file, source, range);
+        Self::over(file, source, lex(file, source, range))
+    }
+
+    fn over(file: FileId, source: &'a str, lexed: Lexed) -> Self {
         let count = |brace| lexed.tokens.iter().filter(|token| token.text(source) == brace).count();
+        let (opened, closed) = (count("{"), count("}"));
         let declarations = lexed.tokens.windows(2).filter(|pair| pair[0].text(source) == "action");
         let actions = declarations.map(|pair| pair[1].text(source)).collect();
         Self {
             actions,
             file,
             source,
-            missing_braces: count("{").saturating_sub(count("}")),
+            missing_braces: opened.saturating_sub(closed),
+            spare_braces: closed.saturating_sub(opened),
+            roles: vec![Role::default(); lexed.tokens.len()],
             tokens: lexed.tokens,
             at: 0,
+            item_start: 0,
             depth: 0,
             pair_colons: HashSet::new(),
             next_source: None,
             example: "2.5 m^3/s",
             diagnostics: lexed.diagnostics,
             errors: 0,
+            broken: vec![],
+            left_out: vec![],
+            retry: None,
         }
     }
 
@@ -80,18 +102,34 @@ impl<'a> Parser<'a> {
     }
 
     pub fn tree(&mut self) -> Tree {
+        let mut members = self.members();
+        let mut broken = std::mem::take(&mut self.broken);
+        // A broken item may have left its first part among the members, so they are parsed again without it.
+        if !self.left_out.is_empty() {
+            let mut tokens = self.tokens.clone();
+            for at in self.left_out.iter().cloned().flatten() {
+                tokens[at] = Token { kind: Kind::LineEnd, end: tokens[at].start, ..tokens[at] };
+            }
+            let lexed = Lexed { tokens, diagnostics: vec![] };
+            let mut again = Parser { actions: self.actions.clone(), ..Parser::over(self.file, self.source, lexed) };
+            members = again.members();
+            broken.extend(again.broken);
+        }
+        broken.sort_by_key(|broken| broken.span);
+        broken.dedup_by_key(|broken| broken.span);
+        Tree { members, lexemes: lexemes(self.source, &self.tokens, &self.roles), broken }
+    }
+
+    fn members(&mut self) -> Vec<Member> {
         let mut members = vec![];
         while self.next_item() {
             if self.is("}") {
-                let error =
-                    Diagnostic::error("this `}` closes nothing").hint("remove it, or add the `{` that it needs");
-                self.fail(error.at(self.span()));
-                self.bump();
+                self.pass_stray_brace();
             } else {
                 self.item(false, &mut |p| p.member().map(|member| members.push(member)));
             }
         }
-        Tree { members }
+        members
     }
 
     pub fn lone_expression(&mut self) -> Parsed<Expr> {
@@ -170,10 +208,21 @@ impl<'a> Parser<'a> {
         token::hash(&self.tokens[first_token..self.at], self.source)
     }
 
+    /// A word that is taken like this is a keyword.
     fn bump(&mut self) -> Span {
+        self.bump_as((self.kind() == Kind::Word).then_some(LexemeKind::Keyword))
+    }
+
+    fn bump_as(&mut self, kind: Option<LexemeKind>) -> Span {
         let span = self.span();
+        self.roles[self.at].kind = kind;
         self.at = (self.at + 1).min(self.tokens.len() - 1);
         span
+    }
+
+    /// Says that no space belongs before the next token.
+    fn attach(&mut self) {
+        self.roles[self.at].is_attached = true;
     }
 
     fn eat(&mut self, text: &str) -> bool {
@@ -204,7 +253,7 @@ impl<'a> Parser<'a> {
         if !self.is_name(0) {
             return Err(self.expected_name());
         }
-        Ok(Name { text: self.text(0).trim_matches('`').to_string(), span: self.bump() })
+        Ok(Name { text: self.text(0).trim_matches('`').to_string(), span: self.bump_as(Some(LexemeKind::Name)) })
     }
 
     /// Takes the word that starts a line, and makes its example the hint for errors in that line.
@@ -261,6 +310,9 @@ impl<'a> Parser<'a> {
     ) -> Parsed<Vec<T>> {
         self.nested(|p| {
             let opener = p.span();
+            if open == "(" {
+                p.attach();
+            }
             p.expect(open)?;
             let mut items = vec![];
             while !p.is(close) {
@@ -282,12 +334,14 @@ impl<'a> Parser<'a> {
     /// `{ ... }`, with `parse` for each line. An error in one line is reported and the next line is tried.
     fn braces(&mut self, commas: bool, parse: &mut dyn FnMut(&mut Self) -> Parsed<()>) -> Parsed<Span> {
         if !self.at_brace() {
-            return Err(self.expected("`{`"));
+            self.expected("`{`");
+            self.resume_at_brace()?;
         }
         if self.kind() == Kind::LineEnd {
             self.bump();
         }
         self.nested(|p| {
+            let (first_token, first_broken) = (p.at, p.broken.len());
             let (opener, example) = (p.bump(), p.example);
             let mut indents = None;
             loop {
@@ -295,13 +349,19 @@ impl<'a> Parser<'a> {
                     p.never_closed(opener);
                     break;
                 }
+                if p.at_stray_brace(first_token) {
+                    p.pass_stray_brace();
+                    continue;
+                }
                 if p.eat("}") {
                     break;
                 }
                 p.item(commas, parse);
                 p.example = example;
             }
-            Ok(p.since(opener))
+            let block = p.since(opener);
+            p.broken[first_broken..].iter_mut().for_each(|broken| _ = broken.block.get_or_insert(block));
+            Ok(block)
         })
     }
 
@@ -331,31 +391,5 @@ impl<'a> Parser<'a> {
             self.bump();
         }
         self.kind() != Kind::End
-    }
-
-    /// One line; after an error, passes the rest of it, with the blocks that open in it.
-    fn item(&mut self, commas: bool, parse: &mut dyn FnMut(&mut Self) -> Parsed<()>) {
-        let missing_braces = self.missing_braces;
-        if parse(self).is_ok() {
-            // A block that was found to lack its `}` has already passed the line end.
-            if self.at_line_end() || (commas && self.eat(",")) || self.missing_braces < missing_braces {
-                return;
-            }
-            if self.is("option") && self.tokens[self.at - 1].text(self.source) == "}" {
-                return;
-            }
-            self.expected("the end of the line");
-        }
-        let mut open = 0usize;
-        while self.kind() != Kind::End
-            && (open > 0 || !self.at_line_end() || self.kind() == Kind::LineEnd && self.at_brace())
-        {
-            match self.text(0) {
-                "{" => open += 1,
-                "}" => open -= 1,
-                _ => {}
-            }
-            self.bump();
-        }
     }
 }

@@ -46,6 +46,7 @@ impl<'t> Checker<'t> {
         start: &mut Block,
     ) -> Check<()> {
         let names = parameter_names(parameters);
+        self.note_named_arguments(call, parameters);
         for (position, (parameter, given)) in parameters.iter().zip(match_arguments(call, &names)?).enumerate() {
             let unit = parameter.ty.as_ref().and_then(|ty| match &ty.kind {
                 TypeKind::Value(unit) => Some(unit),

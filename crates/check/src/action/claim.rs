@@ -192,6 +192,7 @@ impl Checker<'_> {
             SlotType::Known(Ty::bare(if batch.is_some() { Type::Batch(*entity) } else { Type::Entity(*entity) }))
         };
         let local = self.frame.hidden(&line.name.text, source.as_ref().map_or(SlotType::Failed, ty));
+        self.frame.slot(local).declared = line.name.span;
         let selection = source.and_then(|(batch, (from, entity)): (_, (_, _))| {
             self.nested(|this| {
                 let one = SlotType::Known(Ty::bare(Type::Entity(entity)));

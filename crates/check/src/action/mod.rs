@@ -44,7 +44,7 @@ impl Checker<'_> {
             Written::Let { name, value } => self.local_definition(name, value),
             Written::If { arms, otherwise } => self.branches(arms, otherwise.as_ref()),
             Written::For { name, range, body } => self.nested(|this| {
-                let (binder, body) = (this.binder(&name.text, range), this.block(body));
+                let (binder, body) = (this.binder(name, range), this.block(body));
                 binder.map(|(local, domain)| ActionKind::For(local, domain, body))
             }),
             Written::While { condition, body } => {
@@ -105,7 +105,7 @@ impl Checker<'_> {
         });
         let local = self
             .frame
-            .declare(&name.text, value.as_ref().map_or(SlotType::Failed, |value| SlotType::Known(value.ty())));
+            .declare(name, value.as_ref().map_or(SlotType::Failed, |value| SlotType::Known(value.ty())));
         let value = value?.expr;
         self.frame.slot(local).assignable = is_value(value.ty);
         self.frame.slot(local).row = self.table_of(&value).map(Row::Table);

@@ -1,5 +1,6 @@
 //! Outside data: the arguments of `read`, and the enums and samples that come from a column.
 
+mod cache;
 mod cell;
 mod columns;
 mod outside;
@@ -7,6 +8,7 @@ mod rows;
 mod series;
 mod table;
 
+pub use cache::Sheets;
 pub use cell::looks_like_serial_date;
 
 use crate::checker::Checker;
@@ -25,7 +27,7 @@ use std::rc::Rc;
 
 #[derive(Default)]
 pub struct Data {
-    sheets: HashMap<(PathBuf, Options), (Rc<Sheet>, Span)>,
+    sheets: HashMap<cache::SheetKey, (Rc<Sheet>, Span)>,
     /// The enums whose values come from a column that repeats them, with its `read`.
     pub unordered: HashMap<EnumId, Span>,
     /// The table that each `read` in an `empirical` has become.
@@ -125,11 +127,26 @@ impl Checker<'_> {
             return Ok(known.clone());
         }
         let bytes = reading.blame(self.library.bytes(&reading.path))?;
-        let sheet = reading.blame(Sheet::read(&reading.path.display().to_string(), &bytes, &key.1))?;
+        let sheet = match self.library.sheets.take(&key, &bytes) {
+            Some(kept) => kept,
+            None => reading.blame(Sheet::read(&reading.path.display().to_string(), &bytes, &key.1))?,
+        };
         let zone = self.model.clock.zone.as_ref().map(|zone| Timekeeping::Zone(zone.rules.clone()));
         let sheet = Rc::new(sheet.keeping(zone.unwrap_or(Timekeeping::Offset(self.model.clock.offset))));
         self.data.sheets.insert(key, (sheet.clone(), reading.span));
         Ok(sheet)
+    }
+
+    /// For the next check, once this one has read all.
+    pub fn take_sheets(&mut self) -> Sheets {
+        let library = &mut self.library;
+        let with_bytes = |(key, (sheet, _)): (cache::SheetKey, _)| {
+            let bytes = library.bytes(&key.0).ok()?;
+            Some((key, bytes, Rc::into_inner(sheet)?))
+        };
+        let read = self.data.sheets.drain().filter_map(with_bytes).collect();
+        self.library.sheets.keep(read);
+        std::mem::take(&mut self.library.sheets)
     }
 
     fn warn_at(&mut self, reading: &Reading, warning: Option<Diagnostic>) {

@@ -80,6 +80,7 @@ impl<'t> Checker<'t> {
         let inner = self.open(own);
         let names =
             self.add_enum(self.model[choice].name.clone(), options.iter().map(|option| option.name.text.clone()));
+        self.note_values(names, options.iter().map(|option| &option.name));
         let options = options.iter().map(|option| {
             let id = self.add(inner, Title::Named(&option.name), &[], Class::Option, What::Nothing, option.span);
             // The names of the options stay out of sight, where they would hide members of the same name.

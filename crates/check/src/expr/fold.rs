@@ -4,7 +4,7 @@ use super::call::arguments;
 use super::path::Found;
 use crate::checker::Checker;
 use crate::declare::Class;
-use crate::failure::{Check, error, refuse};
+use crate::failure::{Check, Failed, error, refuse};
 use crate::frame::{Row, SlotType};
 use crate::types::{Ty, Typed};
 use crate::units::Units;
@@ -61,7 +61,7 @@ impl Checker<'_> {
     }
 
     /// Declares the variable of a loop.
-    pub fn binder(&mut self, name: &str, range: &ast::Expr) -> Check<(LocalId, Domain)> {
+    pub fn binder(&mut self, name: &ast::Name, range: &ast::Expr) -> Check<(LocalId, Domain)> {
         let (domain, table) = (self.domain(range), self.rows_named(range));
         let local = self
             .frame
@@ -75,7 +75,7 @@ impl Checker<'_> {
     }
 
     pub fn binders(&mut self, loops: &[ast::Index]) -> Check<Vec<(LocalId, Domain)>> {
-        loops.iter().map(|index| self.binder(index.name.as_ref().map_or("", |name| &name.text), &index.range)).collect()
+        loops.iter().map(|index| self.binder(index.name.as_ref().ok_or(Failed::REPORTED)?, &index.range)).collect()
     }
 
     pub fn generator(&mut self, generator: &ast::Generator, hint: Option<Type>, span: Span) -> Check<Typed> {

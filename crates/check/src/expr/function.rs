@@ -96,6 +96,7 @@ impl Checker<'_> {
         types: &[Option<Ty>],
     ) -> Check<Vec<Typed>> {
         let names = parameter_names(parameters);
+        self.note_named_arguments(call, parameters);
         let each = |(position, given): (usize, Option<&ast::Expr>)| {
             let hint = types[position].as_ref().map(|ty| ty.sort);
             match (given, &parameters[position].default) {
@@ -155,7 +156,7 @@ impl Checker<'_> {
                 Some(Some(Type::Number)) => Some(self.assumed(None, true)),
                 Some(sort) => sort.map(Ty::bare),
             });
-            self.frame.declare(&written[position].name.text, ty.clone().map_or(SlotType::Open, SlotType::Known));
+            self.frame.declare(&written[position].name, ty.clone().map_or(SlotType::Open, SlotType::Known));
             parameters.push(ty.unwrap_or(Ty::PLAIN));
         }
         let declared = result.map(|result| self.value_type(result)).transpose()?;

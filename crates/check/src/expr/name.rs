@@ -14,14 +14,16 @@ use situa_syntax::ast::{self, Name};
 impl Checker<'_> {
     /// A local first, then a value of the expected enum, a declaration, another enum value and a built-in name.
     pub fn name(&mut self, name: &Name, hint: Option<Type>) -> Check<Found> {
-        if self.local(&name.text).is_some() {
-            return self.local_value(name, hint).map(Found::Value);
+        if let Some(declared) = self.local(&name.text).map(|local| local.declared) {
+            let value = self.local_value(name, hint);
+            self.note_local(name, declared, value.as_ref().ok().map(Typed::ty));
+            return value.map(Found::Value);
         }
         // In `size = size`, the default of an attribute reads the member of the same name.
         let own = self.frame.this.map(|(_, entity, position)| Binding::Attribute(entity, position));
         if let Some(Type::Enum(names)) = hint
-            && let Some(value) = self.enum_value(names, name)
             && !self.is_index_or_argument(name)
+            && let Some(value) = self.enum_value(names, name)
         {
             return Ok(Found::Value(value));
         }

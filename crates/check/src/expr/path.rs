@@ -33,6 +33,23 @@ pub enum Found {
     Options(Ref, Vec<Found>),
 }
 
+/// The built-in names that may follow a member and a dot.
+pub fn properties(class: Class) -> &'static [(&'static str, Property)] {
+match class {
+            Class::Transition => &[("running", Property::Running), ("done", Property::Done)],
+            Class::Amount => &[
+                ("busy", Property::Busy),
+                ("waiting", Property::Waiting),
+                ("spill", Property::Spill),
+                ("lack", Property::Lack),
+            ],
+            Class::Flow => &[("lack", Property::Lack), ("content", Property::Content)],
+            Class::Quality => &[("settled", Property::Settled)],
+            Class::Pool | Class::Queue => &[("busy", Property::Busy), ("waiting", Property::Waiting)],
+            _ => &[],
+        }
+}
+
 impl Checker<'_> {
     pub fn resolve(&mut self, path: &ast::Path, hint: Option<Type>) -> Check<Found> {
         let head = &path.segments[0].name;
@@ -240,7 +257,7 @@ impl Checker<'_> {
         let (class, inner, span) =
             (self.decl(owner.member).class, self.decl(owner.member).inner, owner.span.to(name.span));
         let binding = inner.and_then(|inner| {
-            self.find_in(inner, space, &name.text).or_else(|| self.find_in(inner, Space::Value, &name.text))
+            self.find_in(inner, space, name).or_else(|| self.find_in(inner, Space::Value, name))
         });
         match binding {
             Some(Binding::Member(member)) => return Ok(Found::Member(Ref { member, span, ..owner })),
@@ -259,19 +276,7 @@ impl Checker<'_> {
             }
             None => {}
         }
-        let properties: &[_] = match class {
-            Class::Transition => &[("running", Property::Running), ("done", Property::Done)],
-            Class::Amount => &[
-                ("busy", Property::Busy),
-                ("waiting", Property::Waiting),
-                ("spill", Property::Spill),
-                ("lack", Property::Lack),
-            ],
-            Class::Flow => &[("lack", Property::Lack), ("content", Property::Content)],
-            Class::Quality => &[("settled", Property::Settled)],
-            Class::Pool | Class::Queue => &[("busy", Property::Busy), ("waiting", Property::Waiting)],
-            _ => &[],
-        };
+        let properties = properties(class);
         let Some(&(_, property)) = properties.iter().find(|(word, _)| *word == name.text) else {
             let owner = &self.model[owner.member].name;
             let unknown = error(name.span, format!("`{owner}` is {} with no `{}`", class.noun(), name.text));

@@ -64,6 +64,7 @@ impl<'t> Checker<'t> {
             };
         }
         let (body, names) = (self.new_scope(Some(scope), object), parameter_names(parameters));
+        self.note_named_arguments(call, parameters);
         for (position, (parameter, given)) in parameters.iter().zip(match_arguments(call, &names)?).enumerate() {
             let (value, scope) = match (given, &parameter.default) {
                 (Some(given), _) => (given, site.scope),
@@ -235,6 +236,11 @@ impl<'t> Checker<'t> {
         (decl.what, decl.scope, decl.stage, decl.ty) = (What::Argument(argument), scope, Stage::Waiting, ty);
         self.arguments[argument].formula = Some(member);
         Ok(member)
+    }
+
+    /// The formula that an argument has become, if it has.
+    pub fn formula_for(&self, argument: usize) -> Option<MemberId> {
+        self.arguments[argument].formula
     }
 
     pub fn argument_formula(&mut self, argument: usize) -> Check<Kind> {

@@ -142,7 +142,7 @@ impl Checker<'_> {
         let condition = self.condition(&rule.condition)?;
         let mut conclusions: Vec<(MemberId, Expr)> = vec![];
         for ast::Binding { name, value, .. } in &rule.conclusions {
-            let member = match self.find_in(self.frame.scope, Space::Value, &name.text) {
+            let member = match self.find_in(self.frame.scope, Space::Value, name) {
                 Some(Binding::Member(member)) if self.decl(member).class == Class::Conclusion => member,
                 _ => {
                     let unknown = error(name.span, format!("these rules have no default for `{}`", name.text));

@@ -95,7 +95,7 @@ impl<'t> Checker<'t> {
     ) -> Check<Kind> {
         let host = self.frame.host;
         for (parameter, ty) in parameters.iter().zip(self.signal_types(host)?) {
-            let local = self.frame.declare(&parameter.name.text, ty.map_or(SlotType::Open, SlotType::Known));
+            let local = self.frame.declare(&parameter.name, ty.map_or(SlotType::Open, SlotType::Known));
             self.frame.slot(local).assignable = true;
         }
         let body = body.map(|body| self.block(body)).unwrap_or_default();

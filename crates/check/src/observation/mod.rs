@@ -25,7 +25,7 @@ impl Checker<'_> {
             self.model.ancestry(owner).find(|&id| matches!(self.decl(id).class, Class::Object | Class::Option));
         let declared = object
             .and_then(|object| self.decl(object).inner)
-            .and_then(|inner| self.find_in(inner, Space::Value, &name.text));
+            .and_then(|inner| self.find_in(inner, Space::Value, name));
         let observation = match declared {
             Some(Binding::Member(member))
                 if self.decl(member).class == Class::Observation && matches!(self.decl(member).what, What::Nothing) =>
@@ -96,6 +96,7 @@ impl Checker<'_> {
             if let Some(earlier) = written[..at].iter().find(|it| it.name.text == own.text) {
                 return Err(declared_twice(own, earlier.name.span).into());
             }
+            self.note_field(own, fields[position].0);
             values[position] = Some(self.field_value(fields[position].0, field)?);
         }
         let each = values.into_iter().zip(&fields);

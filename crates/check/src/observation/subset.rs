@@ -100,7 +100,7 @@ impl Checker<'_> {
     }
 
     fn selected_rows(&mut self, kind: FoldKind, generator: &ast::Generator, observation: MemberId) -> Check<Selection> {
-        let name = generator.loops[0].name.as_ref().map_or("", |name| &name.text);
+        let name = generator.loops[0].name.as_ref().ok_or(Failed::REPORTED)?;
         let fields: Vec<_> = self.model.fields(observation).map(|(_, field)| field.name.clone()).collect();
         let fields: Vec<_> = fields.iter().map(|field| self.frame.hidden(field, SlotType::Open)).collect();
         let time = self.frame.hidden(TIME, SlotType::Known(self.time()));
@@ -108,6 +108,7 @@ impl Checker<'_> {
         let variable = self.frame.declare(name, SlotType::Known(ty));
         self.frame.slot(variable).row = Some(Row::Observed { observation, time, fields: fields.clone() });
 
+        let name = &name.text;
         let filter = generator.filter.as_ref().map(|filter| self.condition(filter)).transpose()?;
         let mut value = self.guarded(|this| this.folded_value(kind, &generator.value))?;
         // `all` counts those that fail.
@@ -143,6 +144,7 @@ impl Checker<'_> {
             let unknown = error(name.span, format!("`{}` has no field `{}`", self.model[observation].name, name.text));
             return Err(unknown.suggest(&name.text, known).into());
         };
+        self.note_field(name, field);
         let ty = self.observed_type(field).unwrap_or_else(|| self.assumed(self.frame.expected, false));
         self.decl_mut(field).ty = Some(ty.clone());
         self.frame.slot(local).ty = SlotType::Known(ty.clone());

@@ -87,6 +87,8 @@ impl Checker<'_> {
             let unknown = error(name.span, format!("a row of `{}` has no `{}`", self.model[*entity].name, name.text));
             return Err(unknown.suggest(&name.text, columns.iter().map(|(known, _)| known.as_str())).into());
         };
+        // This notes the use of the attribute.
+        _ = self.attribute_named(*entity, name);
         let span = if row.span.file == name.span.file { row.span.to(name.span) } else { name.span };
         Ok(Found::Member(Ref { member, indices: vec![row], span }))
     }

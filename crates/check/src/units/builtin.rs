@@ -61,10 +61,18 @@ const PREFIXES: &[(&str, i8)] = &[
     ("da", 1), ("h", 2), ("k", 3), ("M", 6), ("G", 9), ("T", 12), ("P", 15), ("E", 18),
 ];
 
-/// The names to offer for an unknown unit.
-pub(super) fn common_names<'a>() -> impl Iterator<Item = &'a str> {
+/// The names to offer where a unit is wanted.
+pub fn common_units<'a>() -> impl Iterator<Item = &'a str> {
     let prefixed = ["kg", "mg", "km", "cm", "mm", "ms", "mL", "kW", "MW", "kWh", "MWh", "kPa", "MPa", "kJ", "MJ"];
     UNITS.iter().flat_map(|row| row.0).copied().chain(prefixed)
+}
+
+/// A built-in unit in base units: its factor, and such as `kg/s`, which is empty for a plain number.
+pub fn size_of_unit(name: &str) -> Option<(f64, String)> {
+    let mut table = UnitTable::default();
+    let units = table.built_in(name)?;
+    let bases = table.shown(&units).map(|_| table.in_base_units(&units));
+    Some((table.scale(&units).apply(1.0), bases.unwrap_or_default()))
 }
 
 impl UnitTable {

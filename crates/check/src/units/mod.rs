@@ -8,6 +8,7 @@ mod builtin;
 mod show;
 mod written;
 
+pub use builtin::{common_units, size_of_unit};
 pub use written::UserUnit;
 
 use std::collections::HashMap;

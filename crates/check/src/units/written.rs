@@ -45,7 +45,7 @@ impl Checker<'_> {
             let spelled_out =
                 [("hour", "h"), ("hr", "h"), ("sec", "s"), ("minute", "min"), ("year", "yr"), ("d", "day")];
             let short = spelled_out.iter().find(|(long, _)| *long == text.trim_end_matches('s'));
-            let known = self.visible_names(Space::Unit).into_iter().chain(builtin::common_names());
+            let known = self.visible_names(Space::Unit).into_iter().chain(builtin::common_units());
             let unknown = unknown.suggest(short.map_or(text, |(_, short)| short), known);
             unknown.hint(format!("a new unit is declared with `unit {text}`"))
         };

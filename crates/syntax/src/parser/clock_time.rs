@@ -49,7 +49,9 @@ impl Parser<'_> {
         if minutes > 59 {
             return Err(self.reject(span, "an hour has no such minute", "the minutes are from 00 to 59"));
         }
-        for _ in 0..3 {
+        self.bump();
+        for _ in 0..2 {
+            self.attach();
             self.bump();
         }
         Ok(Some(ExprKind::ClockTime(60 * hours + minutes)))

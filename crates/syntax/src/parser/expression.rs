@@ -115,7 +115,11 @@ impl Parser<'_> {
     /// What follows the operator that is next.
     fn prefixed(&mut self, floor: Level) -> Parsed<Box<Expr>> {
         self.nested(|p| {
+            let is_sign = p.is("-");
             p.bump();
+            if is_sign {
+                p.attach();
+            }
             p.tighter_than(floor).map(Box::new)
         })
     }
@@ -213,6 +217,7 @@ impl Parser<'_> {
             return Ok(vec![]);
         }
         let start = self.span();
+        self.attach();
         let items = self.bracketed(["[", "]"], parse)?;
         if items.is_empty() {
             return Err(self.reject(self.since(start), "an index is missing", "write one, or remove the brackets"));

@@ -168,7 +168,7 @@ impl Parser<'_> {
             "use" => self.used().map(MemberKind::Use),
             "unit" => self.after("=", Self::expression).map(MemberKind::Unit),
             "enum" if self.is("=") => self.definition().map(MemberKind::EnumFrom),
-            "enum" => self.some_lines(true, "value", Self::name).map(MemberKind::Enum),
+            "enum" => self.all_or_none(|p| p.some_lines(true, "value", Self::name)).map(MemberKind::Enum),
             "entity" if self.at_brace() => self.lines(true, Self::attribute).map(MemberKind::Entity),
             "entity" => Ok(MemberKind::Entity(vec![])),
             "material" => self.material(),

@@ -127,29 +127,6 @@ impl Parser<'_> {
         }
         self.fail(error)
     }
-
-    /// In a text that lacks a `}`, tells by the indentation whether this line is already outside the block.
-    /// `opener_indent` keeps that of the block's first line.
-    pub(super) fn has_left_block(&self, opener: Span, opener_indent: &mut Option<usize>) -> bool {
-        if self.missing_braces == 0 || self.previous().kind != Kind::LineEnd {
-            return false;
-        }
-        let outer = *opener_indent.get_or_insert_with(|| self.indent(opener.start));
-        let here = self.indent(self.span().start);
-        here < outer || (here == outer && !self.is("}"))
-    }
-
-    fn indent(&self, offset: u32) -> usize {
-        let line = self.source[..offset as usize].rsplit(['\n', '\r']).next().unwrap_or_default();
-        line.len() - line.trim_start().len()
-    }
-
-    pub(super) fn never_closed(&mut self, opener: Span) {
-        self.missing_braces = self.missing_braces.saturating_sub(1);
-        let end = if self.previous().kind == Kind::LineEnd { self.previous().start } else { self.previous().end };
-        let error = Diagnostic::error("this `{` is never closed").at(opener).hint("add the missing `}`");
-        self.fail(error.label(Span { start: end, end, ..opener }, "the block seems to end here"));
-    }
 }
 
 /// Whether most letters of each word are in the other.

@@ -3,19 +3,22 @@
 use situa_diagnostics::Diagnostic;
 
 use super::{Keywords, Parsed, Parser};
-use crate::MAX_ERRORS;
 use crate::ast::*;
+use crate::{LexemeKind, MAX_ERRORS};
 
 const RULES: Keywords = &[("default", "default acid = false, dose = 0 kg/h"), ("if", "if ph < 6 then acid = true")];
 
 impl Parser<'_> {
     /// What follows `every`.
     pub(super) fn period(&mut self) -> Parsed<Period> {
-        Ok(match self.expression()? {
-            Expr { span, .. } if &self.source[span.start as usize..span.end as usize] == "month" => Period::Month(span),
-            Expr { span, .. } if &self.source[span.start as usize..span.end as usize] == "year" => Period::Year(span),
-            interval => Period::Interval(interval),
-        })
+        let interval = self.heading()?;
+        let period = match &self.source[interval.span.start as usize..interval.span.end as usize] {
+            "month" => Period::Month(interval.span),
+            "year" => Period::Year(interval.span),
+            _ => return Ok(Period::Interval(interval)),
+        };
+        self.roles[self.at - 1].kind = Some(LexemeKind::Keyword);
+        Ok(period)
     }
 
     pub(super) fn process(&mut self) -> Parsed<MemberKind> {
@@ -57,6 +60,8 @@ impl Parser<'_> {
     fn initial_value(&mut self) -> Parsed<Expr> {
         let value = self.expression()?;
         if self.at_decimal_comma() && self.diagnostics.len() < MAX_ERRORS {
+            // A formatter must not settle the doubt.
+            self.roles[self.at + 1].is_attached = true;
             let warning = Diagnostic::warning("this comma separates two initial values").at(self.span());
             self.diagnostics
                 .push(warning.hint("write a decimal point for one number, or a space after the comma for two"));

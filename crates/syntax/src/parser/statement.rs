@@ -127,7 +127,7 @@ impl Parser<'_> {
 
     /// A condition or a time, and its block.
     pub(super) fn guarded(&mut self) -> Parsed<(Expr, Block)> {
-        Ok((self.expression()?, self.block()?))
+        Ok((self.heading()?, self.block()?))
     }
 
     fn branches(&mut self) -> Parsed<StatementKind> {

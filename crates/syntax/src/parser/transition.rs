@@ -2,7 +2,7 @@
 
 use situa_diagnostics::Span;
 
-use super::{Parsed, Parser};
+use super::{Failed, Parsed, Parser};
 use crate::ast::*;
 
 impl Parser<'_> {
@@ -84,6 +84,7 @@ impl Parser<'_> {
             Some(Statement { kind: StatementKind::Claim(_), .. }) => {
                 Err(self.reject(start, "`priority` is given twice", "keep one of them"))
             }
+            _ if self.follows_broken_item() => Err(Failed),
             _ => {
                 let hint = "move it to the top of a transition, or right after a `take` or `hold`";
                 Err(self.reject(start, "`priority` cannot stand here", hint))
@@ -120,6 +121,9 @@ impl Parser<'_> {
 
     fn entity_claim(&mut self, hold: bool) -> Parsed<EntityClaim> {
         let name = self.name()?;
+        if self.is("[") {
+            self.attach();
+        }
         let batch = self.after("[", Self::batch)?;
         self.expect("from")?;
         let places = self.separated("or", Self::path)?;

@@ -3,6 +3,7 @@
 use situa_diagnostics::Span;
 
 use super::{Failed, Parsed, Parser};
+use crate::LexemeKind;
 use crate::ast::{Name, Type, TypeKind, Unit, UnitFactor};
 use crate::token::{Kind, is_reserved};
 
@@ -66,11 +67,14 @@ impl Parser<'_> {
     }
 
     fn unit_as_written(&mut self) -> Parsed<Unit> {
-        let start = self.span();
+        let (start, first_token) = (self.span(), self.at);
         let mut factors = if self.is("per") { vec![] } else { self.unit_product()? };
         while self.eat("per") {
             let divisors = self.unit_product()?;
             factors.extend(self.raised(divisors, (-1, 1))?);
+        }
+        for at in first_token + 1..self.at {
+            self.roles[at].is_attached = self.tokens[at - 1].end == self.tokens[at].start;
         }
         let span = self.since(start);
         Ok(Unit { factors, text: self.source[span.start as usize..span.end as usize].to_string(), span })
@@ -118,7 +122,8 @@ impl Parser<'_> {
         } else if self.eat("1") {
             vec![]
         } else if self.is("%") || self.is_name(0) {
-            let name = Name { text: self.text(0).trim_matches('`').to_string(), span: self.bump() };
+            let text = self.text(0).trim_matches('`').to_string();
+            let name = Name { text, span: self.bump_as(Some(LexemeKind::Unit)) };
             vec![UnitFactor { name, numerator: 1, denominator: 1 }]
         } else {
             return Err(self.expected("a unit"));
