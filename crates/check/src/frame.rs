@@ -111,7 +111,15 @@ impl Frame {
     /// A local that no name reaches.
     pub fn hidden(&mut self, name: &str, ty: SlotType) -> LocalId {
         let declared = Span::default();
-        self.locals.push(Slot { name: name.into(), declared, ty, range: None, value: None, assignable: false, row: None });
+        self.locals.push(Slot {
+            name: name.into(),
+            declared,
+            ty,
+            range: None,
+            value: None,
+            assignable: false,
+            row: None,
+        });
         LocalId(self.locals.len() as u32 - 1)
     }
 

@@ -176,7 +176,11 @@ impl Checker<'_> {
                 let parts = names.map(|name| Part { name: name.text.clone(), declared: Some(name.span) }).collect();
                 Description { noun: "a material", element_parts: parts, ..Description::default() }
             }
-            Binding::Component(_) | Binding::Function(_) | Binding::Action(_) | Binding::Passed(_) | Binding::Unit(_) => {
+            Binding::Component(_)
+            | Binding::Function(_)
+            | Binding::Action(_)
+            | Binding::Passed(_)
+            | Binding::Unit(_) => {
                 return None;
             }
         })

@@ -1,6 +1,6 @@
 //! The commands, and the flags that several of them share.
 
-use crate::commands::{check, example, explain, fit, import, merge, run, studies, verify};
+use crate::commands::{check, example, explain, fit, fmt, import, merge, run, studies, verify};
 use crate::console::Console;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueHint};
@@ -16,7 +16,7 @@ Examples:
   situa compare mine.situa          rank the alternatives that the model holds
 
 Exit codes:
-  0 done   1 verify found a fault   2 the model or the command line is wrong
+  0 done   1 verify or fmt --check found a fault   2 the model or the command line is wrong
   3 a run stopped with an error   4 could not finish";
 
 /// Simulates queues, processes, continuous states and scenarios, and ranks the alternatives
@@ -45,6 +45,17 @@ pub enum Command {
     Fit(fit::Arguments),
     /// Print a file of another format as model text
     Import(import::Arguments),
+    /// Put the text of models into the one style
+    Fmt(fmt::Arguments),
+    /// Serve an editor, by the Language Server Protocol on standard input and output
+    #[command(
+        after_help = "An editor starts this itself, as in Helix's languages.toml:\n  language-server.situa = { command = \"situa\", args = [\"lsp\"] }"
+    )]
+    Lsp {
+        /// Some editors say so, and it is the only way
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// List the built-in examples, or write one into the current folder
     Example(example::Arguments),
     /// Print a script that makes a shell complete this command

@@ -39,9 +39,14 @@ impl Console {
 
     /// A result. If its reader has gone, as `head` does, that is no error.
     pub fn print(&self, text: &str) -> Result<(), Error> {
+        self.write(text.as_bytes())
+    }
+
+    /// The same for a result that need not be UTF-8.
+    pub fn write(&self, bytes: &[u8]) -> Result<(), Error> {
         self.bar.finish_and_clear();
         let mut out = io::stdout().lock();
-        match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        match out.write_all(bytes).and_then(|()| out.flush()) {
             Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
                 Err(shell::unfinished(format!("cannot write the result: {cause}")))
             }

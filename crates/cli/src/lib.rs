@@ -41,6 +41,13 @@ fn dispatch(command: Command, console: &Console) -> Result<Status, Error> {
         Command::Explain(arguments) => commands::explain::explain(arguments, console),
         Command::Fit(arguments) => commands::fit::fit(arguments, console),
         Command::Import(arguments) => commands::import::import(arguments, console),
+        Command::Fmt(arguments) => commands::fmt::fmt(arguments, console),
+        Command::Lsp { .. } => match situa_lsp::serve() {
+            Ok(true) => Ok(Status::Done),
+            // The protocol asks for this code if the editor leaves without a `shutdown`.
+            Ok(false) => Ok(Status::Unsound),
+            Err(cause) => Err(shell::unfinished(format!("the talk with the editor broke off: {cause}"))),
+        },
         Command::Example(arguments) => commands::example::example(arguments, console),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -103,9 +103,8 @@ impl Checker<'_> {
             Type::Batch(_) => refuse(value.expr.span, "a batch cannot be given another name", "use its own"),
             _ => Ok(value),
         });
-        let local = self
-            .frame
-            .declare(name, value.as_ref().map_or(SlotType::Failed, |value| SlotType::Known(value.ty())));
+        let local =
+            self.frame.declare(name, value.as_ref().map_or(SlotType::Failed, |value| SlotType::Known(value.ty())));
         let value = value?.expr;
         self.frame.slot(local).assignable = is_value(value.ty);
         self.frame.slot(local).row = self.table_of(&value).map(Row::Table);

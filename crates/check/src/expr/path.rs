@@ -35,19 +35,19 @@ pub enum Found {
 
 /// The built-in names that may follow a member and a dot.
 pub fn properties(class: Class) -> &'static [(&'static str, Property)] {
-match class {
-            Class::Transition => &[("running", Property::Running), ("done", Property::Done)],
-            Class::Amount => &[
-                ("busy", Property::Busy),
-                ("waiting", Property::Waiting),
-                ("spill", Property::Spill),
-                ("lack", Property::Lack),
-            ],
-            Class::Flow => &[("lack", Property::Lack), ("content", Property::Content)],
-            Class::Quality => &[("settled", Property::Settled)],
-            Class::Pool | Class::Queue => &[("busy", Property::Busy), ("waiting", Property::Waiting)],
-            _ => &[],
-        }
+    match class {
+        Class::Transition => &[("running", Property::Running), ("done", Property::Done)],
+        Class::Amount => &[
+            ("busy", Property::Busy),
+            ("waiting", Property::Waiting),
+            ("spill", Property::Spill),
+            ("lack", Property::Lack),
+        ],
+        Class::Flow => &[("lack", Property::Lack), ("content", Property::Content)],
+        Class::Quality => &[("settled", Property::Settled)],
+        Class::Pool | Class::Queue => &[("busy", Property::Busy), ("waiting", Property::Waiting)],
+        _ => &[],
+    }
 }
 
 impl Checker<'_> {
@@ -256,9 +256,8 @@ impl Checker<'_> {
     fn member_part(&mut self, owner: Ref, name: &Name, space: Space) -> Check<Found> {
         let (class, inner, span) =
             (self.decl(owner.member).class, self.decl(owner.member).inner, owner.span.to(name.span));
-        let binding = inner.and_then(|inner| {
-            self.find_in(inner, space, name).or_else(|| self.find_in(inner, Space::Value, name))
-        });
+        let binding = inner
+            .and_then(|inner| self.find_in(inner, space, name).or_else(|| self.find_in(inner, Space::Value, name)));
         match binding {
             Some(Binding::Member(member)) => return Ok(Found::Member(Ref { member, span, ..owner })),
             Some(Binding::Function(function)) => return Ok(Found::Function(function, owner.indices)),

@@ -23,9 +23,8 @@ impl Checker<'_> {
         let owner = self.scopes[self.frame.scope].owner;
         let object =
             self.model.ancestry(owner).find(|&id| matches!(self.decl(id).class, Class::Object | Class::Option));
-        let declared = object
-            .and_then(|object| self.decl(object).inner)
-            .and_then(|inner| self.find_in(inner, Space::Value, name));
+        let declared =
+            object.and_then(|object| self.decl(object).inner).and_then(|inner| self.find_in(inner, Space::Value, name));
         let observation = match declared {
             Some(Binding::Member(member))
                 if self.decl(member).class == Class::Observation && matches!(self.decl(member).what, What::Nothing) =>

@@ -4,6 +4,7 @@ pub mod check;
 pub mod example;
 pub mod explain;
 pub mod fit;
+pub mod fmt;
 pub mod import;
 pub mod merge;
 pub mod run;

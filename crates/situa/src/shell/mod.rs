@@ -4,12 +4,15 @@
 //! [`Request`], and shows the [`Answer`]. It decides nothing else, and uses no other crate of Situa.
 
 mod cluster;
+mod format;
 pub(crate) mod tables;
 
 pub use crate::ask::{Gather, Request};
 pub use crate::question::LAST_CHANGES;
 pub use cluster::{Cluster, TakePiece, Worker};
+pub use format::{format_file, formatted};
 pub use situa_diagnostics::Diagnostic;
+pub use situa_ide as ide;
 pub use situa_report::text::{counted, grouped};
 pub use situa_study::{BUILD, DEFAULT_SAMPLES, Engine, Machine, OnProgress, Progress, Settings, Shard, Source};
 pub use tables::{Rows, Table};

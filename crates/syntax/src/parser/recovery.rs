@@ -169,7 +169,8 @@ impl Parser<'_> {
                 (Some(std::cmp::Ordering::Less), _) => return None,
                 (_, "}") if open == 0 => {
                     // In the last line of a block's own, a `}` closes that block, or is a stray.
-                    let is_body = is_first && at > self.at + 1 || !is_first && at >= self.at && self.spans_line(first, at);
+                    let is_body =
+                        is_first && at > self.at + 1 || !is_first && at >= self.at && self.spans_line(first, at);
                     return is_body.then_some(at + 1);
                 }
                 (_, "}") => open -= 1,
@@ -219,7 +220,8 @@ impl Parser<'_> {
 
     /// Of the line with that offset. One that is very long counts as not indented, which bounds the search.
     fn indent(&self, offset: u32) -> usize {
-        let before = &self.source[self.source.floor_char_boundary((offset as usize).saturating_sub(1000))..offset as usize];
+        let before =
+            &self.source[self.source.floor_char_boundary((offset as usize).saturating_sub(1000))..offset as usize];
         let line = before.rsplit(['\n', '\r']).next().unwrap_or_default();
         line.len() - line.trim_start().len()
     }
