@@ -121,8 +121,17 @@ def folds() -> None:
     show("ten million rows against 100,000", (many.peak_bytes - few.peak_bytes) / 1024, "kB more")
 
 
+def networks() -> None:
+    commands = {f"network of {size:,} salty ponds": run("network", size=size) for size in (100, 1000, 10_000)}
+    show_each(commands, "an event")
+    timings = best_of(ROUNDS, *(run("supply", size=size) for size in (100, 1000)))
+    for size, timing in zip((100, 1000), timings, strict=True):
+        show(f"{size:,} empty stores, rationed once", timing.cpu * 1e3, "ms")
+
+
 TOPICS: dict[str, Callable[[], None]] = {
-    topic.__name__: topic for topic in (lines, waiting, calendar, size, replications, start, copies, logs, folds)
+    topic.__name__: topic
+    for topic in (lines, waiting, calendar, size, replications, start, copies, logs, folds, networks)
 }
 
 if __name__ == "__main__":

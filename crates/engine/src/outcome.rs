@@ -1,7 +1,7 @@
 //! The statistics of a run: starting them afresh, and taking them at the end.
 
 use crate::State;
-use crate::flow::network::{Balance, FlowFigures};
+use crate::flow::network::{Balance, Effort, FlowFigures};
 use crate::helper::Fallible;
 use crate::instant::Code;
 use crate::layout::{cell, level, observation, place, statistic, transition};
@@ -35,6 +35,7 @@ pub struct Outcome {
     pub flows: Vec<FlowFigures>,
     /// In the order of [`situa_model::Networks::accounts`].
     pub balances: Vec<Balance>,
+    pub networks: Effort,
     /// In the order of observations, then of keys.
     pub keys: Vec<KeyFigures>,
     /// Firings that are left waiting, and a warm-up that was not reached.
@@ -166,6 +167,7 @@ impl State {
         }
         (outcome.end, outcome.events, outcome.solver) = (self.now(), self.events, self.flow.counts());
         outcome.work = self.work();
+        outcome.networks = self.flow.networks.effort;
         outcome.measures.clear();
         for position in 0..self.program.model.measures.len() {
             for instance in self.program.model.instances(self.program.model.measures[position]) {

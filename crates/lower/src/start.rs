@@ -47,7 +47,7 @@ impl<'a> Lowering<'a> {
 
     pub fn lower_member(&self, id: MemberId) {
         let member = &self.model[id];
-        if self.is_state(id) && member.instances() > 0 {
+        if (self.is_state(id) || self.is_store(id)) && member.instances() > 0 {
             if self.is_store(id) { self.lower_store(id) } else { self.lower_state(id) }
         }
         match &member.kind {

@@ -152,6 +152,12 @@ impl Networks {
         }
     }
 
+    /// The store at one of the targets of an instance of a flow.
+    pub fn target(&self, model: &Model, flow: Instance, target: u32) -> u32 {
+        let sources = model.flow(flow.member).map_or(0, |flow| flow.sources.len());
+        self.ends[(self.first[&flow.member] + flow.number) as usize][sources + target as usize]
+    }
+
     /// For each store, that of its amount and then that of each slot.
     pub fn accounts<'a>(&'a self, model: &'a Model) -> impl Iterator<Item = Account> + 'a {
         self.stores.iter().flat_map(move |&store| {

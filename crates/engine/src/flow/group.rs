@@ -10,7 +10,7 @@ use crate::instant::Code;
 use crate::layout::{alarm, busy, cell};
 use situa_ir::FunctionId;
 use situa_model::{Instance, Kind, Model, Ticks};
-use situa_numerics::ode::Solver;
+use situa_numerics::ode::{Edge, Solver};
 
 /// How many steps may follow each other before the run sees to its interruptions.
 const STEPS_AT_ONCE: u32 = 16;
@@ -40,7 +40,7 @@ pub(super) struct Group {
     /// Where the first two kinds end.
     pub kinds: [usize; 2],
     pub lines: Vec<u32>,
-    /// The parts of networks that lie in it, and those networks that move.
+    /// The parts of networks that lie in it, and those of them that move.
     pub parts: Vec<u32>,
     pub moving_networks: Vec<u32>,
     pub has_amounts: bool,
@@ -67,6 +67,8 @@ pub(super) struct Lane {
     pub jumped_at: Ticks,
     /// Whether it is the amount of a store, which its network keeps within its bounds.
     pub is_store: bool,
+    /// Of a store: it stays between these over the span.
+    pub range: [f64; 2],
     /// Of an amount: its statistics up to `since`.
     pub is_amount: bool,
     pub since: Ticks,
@@ -95,11 +97,17 @@ impl Lane {
             bounds,
             jumped_at: 0,
             is_store: false,
+            range: [f64::NEG_INFINITY, f64::INFINITY],
             is_amount,
             since: 0,
             area: 0.0,
             peak: 0.0,
         }
+    }
+
+    #[inline(always)]
+    pub fn stays_short_of(&self, edge: Edge) -> bool {
+        if edge.sign > 0.0 { self.range[1] < edge.value } else { self.range[0] > edge.value }
     }
 
     #[inline(always)]
@@ -184,6 +192,9 @@ impl Group {
 
     #[inline(always)]
     pub fn crossing(&self, level: &Level, from: Ticks, to: Ticks) -> Option<Ticks> {
+        if self.lanes[level.lane as usize].stays_short_of(level.edge) {
+            return None;
+        }
         if level.is_bound {
             return self.solver.overrun(level.lane as usize, level.edge, from, to);
         }
@@ -249,8 +260,10 @@ impl State {
             self.examine_suspects(code)?;
         }
         self.memory[cell::BUSY] &= !busy::FLOW;
-        while let Some(group) = self.flow.unsettled.pop() {
-            self.settle_group(code, group as usize, if self.flow.unsettled.is_empty() { last } else { 0 })?;
+        while let Some(group) = self.flow.networks.next_to_settle(&mut self.flow.unsettled) {
+            let is_last = self.flow.unsettled.is_empty() && !self.flow.networks.has_more_to_settle();
+            self.memory[cell::BUSY] &= !busy::FLOW;
+            self.settle_group(code, group as usize, if is_last { last } else { 0 })?;
         }
         self.flow.turns += 1;
         if self.flow.turns.is_multiple_of(1 << 12) { self.check_flow() } else { Ok(()) }

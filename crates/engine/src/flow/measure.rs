@@ -18,7 +18,9 @@ impl Group {
         if lane.is_amount && lane.since < now {
             let piece = self.solver.piece(at);
             lane.area += piece.area(lane.since, now).max(0.0);
-            lane.peak = lane.peak.max(lane.bound(piece.extremes(lane.since, now).high));
+            if lane.bound(lane.range[1]) > lane.peak {
+                lane.peak = lane.peak.max(lane.bound(piece.extremes(lane.since, now).high));
+            }
             lane.since = now;
         }
     }

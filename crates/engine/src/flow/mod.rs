@@ -145,7 +145,9 @@ impl Flow {
     pub fn add_track(&mut self, group: u32, reader: Reader) {
         let number = self.tracks.len() as u32;
         let is_scanned = match reader.job {
-            Job::Network { task, moves, slope, .. } => self.networks.attach(task, number, &reader, moves, slope),
+            Job::Network { task, moves, slope, .. } => {
+                self.networks.attach(task, number, &reader, moves, slope, &self.groups[group as usize].moving_networks)
+            }
             _ => true,
         };
         if is_scanned {

@@ -89,6 +89,20 @@ impl System for Trials<'_> {
         self.state.memory.float(self.lanes[lane].words + word::RATE)
     }
 
+    #[inline(never)]
+    fn evaluate_all(&mut self, tick: Ticks, offset: f64, states: &[f64], rates: &mut [f64]) -> bool {
+        let (lanes, words) = (self.lanes, &mut self.state.memory[..]);
+        for (lane, value) in lanes.iter().zip(states) {
+            words[lane.words + word::TRIAL] = value.to_bits();
+        }
+        let is_defined = self.evaluate(tick, offset);
+        let words = &self.state.memory[..];
+        for (lane, rate) in lanes.iter().zip(rates) {
+            *rate = f64::from_bits(words[lane.words + word::RATE]);
+        }
+        is_defined
+    }
+
     fn reads(&self, lane: usize, found: &mut Vec<u32>) {
         let (reads, states) = (&self.state.program.flow.reads, &self.state.flow.states);
         let (mut seen, mut open) = (HashSet::new(), reads[self.lanes[lane].node].clone());

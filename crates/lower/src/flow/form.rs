@@ -46,6 +46,11 @@ impl Form {
         Form { order: order.min(SHARP), pulses: order >= SHARP, ..Form::default() }
     }
 
+    /// Whether it is a linear function of what moves, for as long as no comparison flips.
+    pub fn is_linear(&self) -> bool {
+        self.order == 1 && !self.pulses
+    }
+
     /// Of a choice between the two.
     pub fn with(mut self, other: &Form) -> Form {
         for zero in &other.zeros {

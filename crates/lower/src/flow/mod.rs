@@ -12,6 +12,7 @@ mod motion;
 mod network;
 mod plan;
 mod rates;
+mod split;
 
 pub use located::{Operand, Switch};
 pub use motion::{Motion, Motions};

@@ -137,9 +137,19 @@ impl<'a> Motions<'a> {
         matches!(self.model[id].kind, Kind::Place(_)) && self.networks.first(id).is_some()
     }
 
+    /// Whether it is a store that only actions change. Its amount is kept as that of any plain place is.
+    pub fn is_pile(&self, id: MemberId) -> bool {
+        let is_alone = |family: usize| self.networks.families[family].len() == 1 && !self.moving_families[family];
+        self.is_store(id) && self.networks.family(id).is_some_and(is_alone)
+    }
+
     /// Whether the value of a member is a state of a solver, as it stands.
     pub fn is_integrated(&self, id: MemberId) -> bool {
-        self.is_store(id) || self.rates.contains_key(&id) && self.networks.family(id).is_none()
+        if self.networks.family(id).is_some() {
+            self.is_store(id) && !self.is_pile(id)
+        } else {
+            self.rates.contains_key(&id)
+        }
     }
 
     /// Whether a store, a flow or a quality lies in a network in which a rate or a quality changes between events.
@@ -256,7 +266,7 @@ impl<'a> Motions<'a> {
         let parent = member.parent.map(|parent| (parent, &self.model[parent].kind));
         match (&member.kind, parent) {
             (Kind::Flow(flow), _) if flow.is_free() => self.want(id, flow),
-            _ if self.networks.family(id).is_some() => self.in_network(id, self.is_store(id).into()),
+            _ if self.networks.family(id).is_some() => self.in_network(id, self.is_integrated(id).into()),
             _ if self.rates.contains_key(&id) => self.rate(id).integrated(),
             (Kind::Formula(Formula { value, .. }), _) => self.expr(value, &[]),
             (Kind::Place(Place { content: Content::Pool(size), .. }), _) => self.expr(size, &[]).kinked(),

@@ -79,7 +79,9 @@ impl<'a> Lowering<'a> {
 
     pub fn lower_store(&self, id: MemberId) {
         self.input(Key::of(&self.model[id], "store"), id, (Input::Store, Motion::default()), |_| {}, |_| {});
-        if let Kind::Place(Place { capacity: Some(capacity), .. }) = &self.model[id].kind {
+        if let Kind::Place(Place { capacity: Some(capacity), .. }) = &self.model[id].kind
+            && self.is_state(id)
+        {
             self.level(id, Input::Capacity, capacity);
         }
     }
@@ -167,8 +169,8 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// The code that marks the readers of all that a review may change in a store or a flow, if there are any.
-    pub(super) fn notice(&self, id: MemberId) -> Option<FunctionId> {
+    /// All that a review may change in a store or a flow, as far as anything reads it.
+    fn watched_topics(&self, id: MemberId) -> Vec<Source> {
         let is_read_as_formula = self.model.flow(id).is_some_and(Flow::is_free);
         let own = (!self.is_store(id) && !is_read_as_formula).then_some(value_of(id));
         let qualities = self
@@ -179,19 +181,35 @@ impl<'a> Lowering<'a> {
             .iter()
             .flat_map(|&quality| [value_of(quality), Source::Overflow(quality, Instances::Any)]);
         let topics = own.into_iter().chain([Source::Overflow(id, Instances::Any)]).chain(qualities);
-        let topics: Vec<_> = topics.filter(|&topic| self.is_watched(topic)).collect();
+        topics.filter(|&topic| self.is_watched(topic)).collect()
+    }
+
+    /// The code that marks those readers, if there are any.
+    pub(super) fn notice(&self, id: MemberId) -> Option<FunctionId> {
+        let topics = self.watched_topics(id);
         (!topics.is_empty()).then(|| {
             self.function(Key::of(&self.model[id], "notice"), id, Signature::entry(), move |code| {
-                for topic in topics {
-                    let (Source::Member(member, _) | Source::Overflow(member, _)) = topic else { continue };
-                    code.for_descendant(member, |code| code.notify(topic, code.instance(), Shift::Either));
-                }
+                code.give_notice(&topics)
             })
         })
     }
 }
 
 impl<'a, 'b> Code<'a, 'b> {
+    fn give_notice(&self, topics: &[Source]) {
+        for &topic in topics {
+            let (Source::Member(member, _) | Source::Overflow(member, _)) = topic else { continue };
+            self.for_descendant(member, |code| code.notify(topic, code.instance(), Shift::Either));
+        }
+    }
+
+    /// No review follows a change in a pile, so the action itself marks the readers of its qualities.
+    fn give_notice_if_pile(&self, store: MemberId, instance: Int<'b>) {
+        if self.all.facts.motions.is_pile(store) {
+            self.within(store, instance).give_notice(&self.all.watched_topics(store));
+        }
+    }
+
     /// What the flow that this is the code of wants: for all of a spill, 1. `speed` is that of its belt.
     fn want(&self, flow: &'a Flow, speed: Option<Operand<'b>>) -> Float<'b> {
         let want = self.b.slot(self.b.float(0.0));
@@ -254,7 +272,11 @@ impl<'a, 'b> Code<'a, 'b> {
 
     fn read_network(&self, what: Reading, member: MemberId, instance: Int<'b>) -> Float<'b> {
         let (owner, slot) = self.in_network(member, instance);
-        self.help(&network::READ, values![self.b.int(what as u32), owner, slot]).float()
+        match what {
+            Reading::Taken => self.help(&network::READ_TAKEN, values![owner]).float(),
+            Reading::Carried => self.help(&network::READ_CARRIED, values![owner, slot]).float(),
+            _ => self.help(&network::READ, values![self.b.int(what as u32), owner, slot]).float(),
+        }
     }
 
     /// The value of a flow or a quality.
@@ -297,6 +319,7 @@ impl<'a, 'b> Code<'a, 'b> {
         };
         self.stage(&self.parcel.take());
         self.help(&network::ALTER, values![self.b.int(how as u32), self.in_network(member, instance).0, amount]);
+        self.give_notice_if_pile(member, instance);
     }
 
     /// The qualities of what a `put` puts, if it gives any.
@@ -308,5 +331,8 @@ impl<'a, 'b> Code<'a, 'b> {
     pub fn set_quality(&self, member: MemberId, instance: Int<'b>, value: Float<'b>) {
         let (store, slot) = self.in_network(member, instance);
         self.help(&network::SET_QUALITY, values![store, slot, value]);
+        let owner = self.model[member].parent.expect("a quality has an owner");
+        let size = self.model[member].instances() / self.model[owner].instances().max(1);
+        self.give_notice_if_pile(owner, instance / size);
     }
 }

@@ -3,12 +3,13 @@
 use super::Motion;
 use super::form::{Form, Forms};
 use super::network::Input;
+use super::split::{self, Splits};
 use crate::code::values;
 use crate::lowering::{Lowering, Signature};
 use crate::marks::Watch;
 use crate::survey::{Key, Reactors};
 use situa_engine::alarm::{self, Class};
-use situa_engine::flow::network::Layout;
+use situa_engine::flow::network::{Driver, Layout};
 use situa_engine::flow::{self, Job, Method, Reader, word};
 use situa_engine::layout::{self, reactor};
 use situa_engine::program::Role;
@@ -71,6 +72,7 @@ struct Graph<'l, 'a> {
     between: HashMap<Source, u32>,
     unread: Vec<(u32, Source)>,
     sampled_families: HashSet<usize>,
+    splits: Splits,
 }
 
 impl<'a> Lowering<'a> {
@@ -94,15 +96,16 @@ impl<'a> Lowering<'a> {
         }
         let tracks: Vec<_> =
             tracked.values().flatten().flat_map(|it| (0..it.reads.len() as u32).map(move |n| (it, n))).collect();
-        let graph = Graph::of(self, &tracks);
-        let (states, group_of) = (motions.states as usize, graph.groups(&tracks));
+        let mut forms = Forms::of(model, motions);
+        let track_forms: Vec<_> = tracked.values().flatten().map(|it| it.form(&mut forms)).collect();
+        let mut graph = Graph::of(self, &tracks, self.splits(tracked.values().flatten().zip(&track_forms)));
+        let (states, mut group_of) = (motions.states as usize, graph.groups(&tracks));
+        graph.join_feeds(&mut group_of);
         let groups = group_of.iter().max().map_or(0, |last| *last as usize + 1);
         let read_by_rates = graph.reached_from(tracks.iter().enumerate().filter_map(|(number, (it, _))| {
             matches!(it.duty, Duty::Rate | Duty::Pace(_) | Duty::Network(..)).then_some(states + number)
         }));
 
-        let mut forms = Forms::of(model, motions);
-        let track_forms: Vec<_> = tracked.values().flatten().map(|it| it.form(&mut forms)).collect();
         let (mut methods, mut sizes) = (vec![Method::Line; groups], vec![0; groups]);
         let mut follows_ratios = vec![false; groups];
         group_of[..states].iter().for_each(|&group| sizes[group as usize] += 1);
@@ -147,7 +150,7 @@ impl<'a> Lowering<'a> {
             }
         }
         plan.start.mark_arrays();
-        plan.start.add_networks(model, &motions.networks, &graph);
+        plan.start.add_networks(model, &motions.networks, &graph, &group_of);
         let code: HashMap<_, _> =
             self.made.borrow().bound.iter().map(|&(it, function, entry)| (it.first, (function, entry))).collect();
         let mut node = states;
@@ -253,7 +256,7 @@ impl<'a> Lowering<'a> {
 }
 
 impl<'l, 'a> Graph<'l, 'a> {
-    fn of(all: &'l Lowering<'a>, tracks: &[(&Tracked, u32)]) -> Self {
+    fn of(all: &'l Lowering<'a>, tracks: &[(&Tracked, u32)], splits: Splits) -> Self {
         let (motions, states) = (&all.facts.motions, all.facts.motions.states);
         let reads = vec![vec![]; states as usize + tracks.len()];
         let mut graph = Graph {
@@ -263,6 +266,7 @@ impl<'l, 'a> Graph<'l, 'a> {
             between: HashMap::new(),
             unread: vec![],
             sampled_families: all.sampled_families(),
+            splits,
         };
         for (node, &(tracked, number)) in (states..).zip(tracks) {
             if matches!(tracked.duty, Duty::Rate | Duty::Gauge | Duty::Network(Input::Store, _)) {
@@ -293,25 +297,42 @@ impl<'l, 'a> Graph<'l, 'a> {
         self.node(self.all.facts.motions.networks.stores[store as usize]) as u32
     }
 
-    /// A store's track and its amount read each other. In a network that moves, it and the first store's read each other, and that
-    /// reads all that must run in a trial.
+    /// A store's track and its amount read each other. In a network that moves, it and the first store's read each
+    /// other, and that reads all that must run in a trial. In a split one, each store reads what must run for it.
     fn join_networks(&mut self, tracks: &[(&Tracked, u32)]) {
         let (model, motions) = (self.all.model, &self.all.facts.motions);
         let mut firsts = vec![None; motions.networks.count as usize];
         for (node, &(tracked, number)) in (motions.states..).zip(tracks) {
             let Duty::Network(input, _) = tracked.duty else { continue };
             let instance = Instance { member: tracked.reactors.member, number };
-            if input == Input::Store {
-                let amount = motions.first_state[&instance.member] + number;
+            if let (Input::Store, Some(first)) = (input, motions.first_state.get(&instance.member)) {
+                let amount = first + number;
                 self.reads[node as usize].push(amount);
                 self.reads[amount as usize].push(node);
             }
             if motions.network_moves(instance.member) && tracked.is_part_of_trials() {
                 let home = motions.networks.home(model, instance);
-                let first =
-                    *firsts[motions.networks.of_store[home as usize] as usize].get_or_insert(self.store_node(home));
+                let network = motions.networks.of_store[home as usize] as usize;
+                let first = match input {
+                    _ if !self.splits.is_split[network] => *firsts[network].get_or_insert(self.store_node(home)),
+                    Input::Qualities(target) => self.store_node(motions.networks.target(model, instance, target)),
+                    _ => self.store_node(home),
+                };
                 self.reads[first as usize].push(node);
                 self.reads[node as usize].extend((input == Input::Store).then_some(first));
+            }
+        }
+    }
+
+    /// Orders the groups of split networks. A store reads those that feed it from its own group.
+    fn join_feeds(&mut self, group_of: &mut [u32]) {
+        let feeds: Vec<_> = self.splits.feeds.iter().map(|ends| ends.map(|store| self.store_node(store))).collect();
+        if !feeds.is_empty() {
+            split::order_groups(group_of, &feeds);
+        }
+        for [source, target] in feeds {
+            if group_of[source as usize] == group_of[target as usize] {
+                self.reads[target as usize].push(source);
             }
         }
     }
@@ -387,8 +408,8 @@ impl Layout for Graph<'_, '_> {
         self.all.reserve(words)
     }
 
-    fn state(&self, store: Instance) -> usize {
-        (self.all.facts.motions.first_state[&store.member] + store.number) as usize
+    fn state(&self, store: Instance) -> Option<usize> {
+        Some((self.all.facts.motions.first_state.get(&store.member)? + store.number) as usize)
     }
 
     fn node(&self, store: Instance) -> usize {
@@ -401,6 +422,10 @@ impl Layout for Graph<'_, '_> {
 
     fn is_sampled(&self, store: MemberId) -> bool {
         self.all.facts.motions.networks.family(store).is_some_and(|family| self.sampled_families.contains(&family))
+    }
+
+    fn driver(&self, flow: u32) -> Option<Driver> {
+        self.splits.drivers[flow as usize]
     }
 
     fn has_rate(&self, quality: MemberId) -> bool {

@@ -145,11 +145,15 @@ impl<'a, 'b> Code<'a, 'b> {
         let PlaceAt::Member(member, instance) = place else { unreachable!("an amount is a member") };
         if !self.is_pool(place) {
             let record = self.place_record(place);
-            let content = if self.all.is_state(member) {
-                let content = change(self.state_value(member, instance));
+            let change = |before| {
+                let content = change(before);
                 if self.all.is_store(member) {
                     self.alter_store(member, instance, shift, content);
                 }
+                content
+            };
+            let content = if self.all.is_state(member) {
+                let content = change(self.state_value(member, instance));
                 self.set_state(member, instance, content);
                 content
             } else {

@@ -5,12 +5,12 @@ use super::lane::{Lane, Stride, greater};
 
 pub(super) const EVALUATIONS: u64 = 6;
 
-const A2: [f64; 1] = [1.0 / 5.0];
-const A3: [f64; 2] = [3.0 / 40.0, 9.0 / 40.0];
-const A4: [f64; 3] = [44.0 / 45.0, -56.0 / 15.0, 32.0 / 9.0];
-const A5: [f64; 4] = [19372.0 / 6561.0, -25360.0 / 2187.0, 64448.0 / 6561.0, -212.0 / 729.0];
-const A6: [f64; 5] = [9017.0 / 3168.0, -355.0 / 33.0, 46732.0 / 5247.0, 49.0 / 176.0, -5103.0 / 18656.0];
-const B: [f64; 6] = [35.0 / 384.0, 0.0, 500.0 / 1113.0, 125.0 / 192.0, -2187.0 / 6784.0, 11.0 / 84.0];
+pub(super) const A2: [f64; 1] = [1.0 / 5.0];
+pub(super) const A3: [f64; 2] = [3.0 / 40.0, 9.0 / 40.0];
+pub(super) const A4: [f64; 3] = [44.0 / 45.0, -56.0 / 15.0, 32.0 / 9.0];
+pub(super) const A5: [f64; 4] = [19372.0 / 6561.0, -25360.0 / 2187.0, 64448.0 / 6561.0, -212.0 / 729.0];
+pub(super) const A6: [f64; 5] = [9017.0 / 3168.0, -355.0 / 33.0, 46732.0 / 5247.0, 49.0 / 176.0, -5103.0 / 18656.0];
+pub(super) const B: [f64; 6] = [35.0 / 384.0, 0.0, 500.0 / 1113.0, 125.0 / 192.0, -2187.0 / 6784.0, 11.0 / 84.0];
 pub(super) const ERROR: [f64; 7] =
     [71.0 / 57600.0, 0.0, -71.0 / 16695.0, 71.0 / 1920.0, -17253.0 / 339200.0, 22.0 / 525.0, -1.0 / 40.0];
 const DENSE: [f64; 7] = [
@@ -80,11 +80,13 @@ pub(super) fn dense(lane: &Lane, time: f64) -> [f64; 5] {
 
 /// What that polynomial adds for a rate of 1 in each stage, by a share of a step of length 1.
 pub(super) fn weights(share: f64) -> [f64; 7] {
-    std::array::from_fn(|stage| {
-        let stages = std::array::from_fn(|other| f64::from(other == stage));
-        let lane = Lane { stages, ..Lane::default() };
-        super::polynomial::value(&dense(&lane, 1.0), share)
-    })
+    let rest = 1.0 - share;
+    let (of_change, of_bulge) = (share * share * (3.0 - 2.0 * share), share * share * rest * rest);
+    let mut weights = DENSE.map(|bulge| of_bulge * bulge);
+    weights.iter_mut().zip(B).for_each(|(weight, change)| *weight += of_change * change);
+    weights[0] += share * rest * rest;
+    weights[6] -= share * share * rest;
+    weights
 }
 
 /// Over a pulse, the terms of the error may cancel by chance. The highest term of the polynomial will not do so too.

@@ -3,6 +3,7 @@
 //! A [`Solver`] always holds one *span*: a polynomial for each state, good from one tick to a later one. Whoever
 //! reads a state reads that polynomial, so reading never changes a step.
 
+mod columns;
 mod divisors;
 mod enclosure;
 mod explicit;
@@ -37,6 +38,14 @@ pub trait System {
 
     /// A rate of the latest trial.
     fn rate(&self, state: usize) -> f64;
+
+    /// The three above, for all states at once.
+    fn evaluate_all(&mut self, tick: i64, offset: f64, states: &[f64], rates: &mut [f64]) -> bool {
+        states.iter().enumerate().for_each(|(state, &value)| self.set(state, value));
+        let is_defined = self.evaluate(tick, offset);
+        rates.iter_mut().enumerate().for_each(|(state, rate)| *rate = self.rate(state));
+        is_defined
+    }
 
     /// Adds each state that the rate of `state` can read. It is asked once, if the system turns out to be stiff.
     fn reads(&self, state: usize, found: &mut Vec<u32>);

@@ -1,5 +1,6 @@
 //! The span, and the control of the step size.
 
+use super::columns::Columns;
 use super::divisors::Divisors;
 use super::enclosure::Caution;
 use super::implicit::{self, Implicit};
@@ -59,6 +60,7 @@ pub struct Solver {
     pub(super) leeway: Leeway,
     pub(super) divisors: Divisors,
     pub(super) roots: Roots,
+    columns: Columns,
     pub(super) totals: Totals,
     pub(super) stiff: bool,
     pub(super) implicit: Option<Box<Implicit>>,
@@ -98,6 +100,7 @@ impl Solver {
             leeway: Leeway::default(),
             divisors: Divisors::default(),
             roots: Roots::default(),
+            columns: Columns::default(),
             totals: Totals::default(),
             stiff: false,
             implicit: None,
@@ -397,7 +400,10 @@ impl Solver {
             self.attempt_stiff(system, stride, retried)
         } else {
             self.counts.evaluations += explicit::EVALUATIONS;
-            explicit::attempt(system, &mut self.lanes, stride).is_some()
+            match system.totals_apart() {
+                0 => explicit::attempt(system, &mut self.lanes, stride).is_some(),
+                _ => self.columns.attempt(system, &mut self.lanes, stride).is_some(),
+            }
         };
         if self.growth < GROWTH && !self.stiff {
             self.lanes.iter_mut().for_each(|lane| explicit::second_opinion(lane, stride.time));

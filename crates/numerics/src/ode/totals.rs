@@ -4,6 +4,7 @@
 //! An explicit step needs no trial values of them. It only keeps their rates, and weighs those when a value is asked
 //! for. For any other step they become states like the rest.
 
+use super::columns::weigh;
 use super::lane::{FAINT, Lane, Stride, greater};
 use super::{Rounded, Solver, Stuck, System, explicit};
 
@@ -73,11 +74,24 @@ impl Totals {
     fn add_up(&mut self, share: f64) {
         let weights = self.weights(share);
         let count = self.from.len();
-        let terms = self.terms.each_ref().map(|terms| &terms[..count]);
-        for (at, from) in self.from.iter_mut().enumerate() {
-            *from += (0..7).fold(0.0, |sum, stage| sum + weights[stage] * terms[stage][at]);
+        // The second stage has no weight, and a polynomial no seventh term.
+        let unused = if let Basis::Stages(_) = self.basis { 1 } else { 6 };
+        let (mut own, mut terms) = ([0.0; 6], [&[][..]; 6]);
+        for at in 0..6 {
+            let stage = at + usize::from(at >= unused);
+            own[at] = weights[stage];
+            terms[at] = &self.terms[stage][..count];
         }
+        add_terms(&mut self.from, own, terms);
         self.basis = Basis::Still;
+    }
+}
+
+#[inline(always)]
+fn add_terms(totals: &mut [f64], weights: [f64; 6], terms: [&[f64]; 6]) {
+    for (at, total) in totals.iter_mut().enumerate() {
+        let part = |term: usize| weights[term] * terms[term][at];
+        *total += (part(0) + part(1) + part(2)) + (part(3) + part(4) + part(5));
     }
 }
 
@@ -97,6 +111,12 @@ impl<S: Totalling> System for Extended<'_, S> {
     #[inline(always)]
     fn rate(&self, state: usize) -> f64 {
         if state < self.states { self.system.rate(state) } else { self.system.total_rates()[state - self.states] }
+    }
+
+    /// Only while the totals are apart.
+    #[inline(always)]
+    fn evaluate_all(&mut self, tick: i64, offset: f64, states: &[f64], rates: &mut [f64]) -> bool {
+        self.system.evaluate_all(tick, offset, states, rates)
     }
 
     fn reads(&self, state: usize, found: &mut Vec<u32>) {
@@ -129,17 +149,19 @@ impl<S: Totalling> System for Extended<'_, S> {
 
     fn excess_of_totals(&self, time: f64, tolerance: f64) -> f64 {
         let count = self.totals_apart();
-        let terms = self.totals.terms.each_ref().map(|terms| &terms[..count]);
-        let (from, least) = (&self.totals.from[..count], &self.totals.least[..count]);
-        let mut worst = [0.0, 1.0];
-        for at in 0..count {
-            let error = (0..7).fold(0.0, |sum, stage| sum + explicit::ERROR[stage] * terms[stage][at]).abs();
-            let size = greater(from[at].abs() + time * (terms[0][at].abs() + terms[6][at].abs()), least[at]);
-            if error * worst[1] > worst[0] * size {
-                worst = [error, size];
-            }
+        let mut terms = [&[][..]; 7];
+        for (own, stage) in terms.iter_mut().zip(&self.totals.terms) {
+            *own = &stage[..count];
         }
-        time * worst[0] / worst[1] / tolerance
+        let (from, least) = (&self.totals.from[..count], &self.totals.least[..count]);
+        // Sizes sort as their bits do, and the greatest of some integers is found several at a time.
+        let mut worst = 0;
+        for at in 0..count {
+            let error = weigh(&explicit::ERROR, &terms, at).abs();
+            let size = greater(from[at].abs() + time * (terms[0][at].abs() + terms[6][at].abs()), least[at]);
+            worst = worst.max(((error / size).to_bits() >> 32) as i32);
+        }
+        time * f64::from_bits((worst as u64) << 32) / tolerance
     }
 }
 
@@ -176,6 +198,11 @@ impl Solver {
     /// As [`Solver::set_least`].
     pub fn set_least_total(&mut self, total: usize, size: f64) {
         self.totals.least[total] = greater(size, FAINT);
+    }
+
+    /// Whether the next step is one of the stiff method, in which the totals cost as much as states.
+    pub fn is_stiff(&self) -> bool {
+        self.stiff
     }
 
     /// As [`Solver::advance`].

@@ -144,21 +144,21 @@ impl Tableau {
     pub fn share_out(&mut self, recorder: &mut Recorder, claims: &[(&[Variable], Term)]) {
         let mut surpluses: Vec<_> =
             claims.iter().map(|&(variables, want)| (self.require(self.total(recorder, variables)), want)).collect();
+        // The surpluses are the newest variables, and follow each other.
+        let first = self.states.len() - claims.len();
+        let mut followers = vec![None; claims.len()];
         let mut rest = Term::ONE;
         while rest.value() > 0.0 {
             let rise = self.variable();
-            let mut followers = vec![None; self.states.len()];
-            surpluses.retain_mut(|(surplus, want)| match self.states[*surplus as usize] {
-                State::Zero => {
-                    followers[*surplus as usize] = Some(*want);
-                    true
-                }
-                _ => self.charge(recorder, surplus, rise, *want),
+            surpluses.retain(|&(surplus, want)| {
+                let follows = matches!(self.states[surplus as usize], State::Zero);
+                followers[surplus as usize - first] = follows.then_some(want);
+                follows || self.charge(recorder, surplus, rise, want)
             });
             if surpluses.is_empty() {
                 break;
             }
-            self.follow(recorder, &followers, rise);
+            self.follow(recorder, first, &followers, rise);
             for &(surplus, _) in &surpluses {
                 self.hand_over(recorder, surplus, rise);
             }
@@ -212,27 +212,30 @@ impl Tableau {
     }
 
     /// Lets each variable that has a want stand for what it has beyond a further share of that. All of them are 0.
-    fn follow(&mut self, recorder: &mut Recorder, wants: &[Option<Term>], rise: Variable) {
+    /// `wants` are for the variables from `first` on.
+    fn follow(&mut self, recorder: &mut Recorder, first: usize, wants: &[Option<Term>], rise: Variable) {
         for (_, sum) in &mut self.rows {
             let mut sides = [Term::ZERO; 2];
             for &(variable, factor) in &sum.terms {
-                if let Some(&Some(want)) = wants.get(variable as usize) {
+                if let Some(&Some(want)) = (variable as usize).checked_sub(first).and_then(|at| wants.get(at)) {
                     let part = recorder.multiply(factor, want);
                     let side = &mut sides[usize::from(part.value() < 0.0)];
                     *side = recorder.add(*side, part);
                 }
             }
-            sides.into_iter().for_each(|side| sum.add_term(recorder, rise, side));
+            sides.into_iter().filter(|side| !side.is_zero()).for_each(|side| sum.add_term(recorder, rise, side));
         }
     }
 
     /// Takes a further share of its want from what a claim has over its share. False if it can have no more.
-    fn charge(&mut self, recorder: &mut Recorder, surplus: &mut Variable, rise: Variable, want: Term) -> bool {
-        let row = match self.states[*surplus as usize] {
+    fn charge(&mut self, recorder: &mut Recorder, surplus: Variable, rise: Variable, want: Term) -> bool {
+        let row = match self.states[surplus as usize] {
             State::Fixed(value) if value.is_zero() => return false,
             State::Row(row) => row,
             State::Zero | State::Fixed(_) => {
-                *surplus = self.require(self.total(recorder, &[*surplus]));
+                // No other row has it, so it may fall again.
+                self.rows.push((surplus, Sum::constant(self.value(surplus))));
+                self.states[surplus as usize] = State::Row(self.rows.len() - 1);
                 self.rows.len() - 1
             }
         };

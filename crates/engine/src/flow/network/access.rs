@@ -6,7 +6,7 @@ use crate::flow::tape::mode;
 use crate::flow::track::Job;
 use crate::helper::{Fallible, Word};
 use crate::instant::Code;
-use crate::layout::cell;
+use crate::layout::{cell, level};
 
 /// What can be read of a flow, or of a store.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,6 +51,8 @@ impl Word for Alteration {
 
 helpers! {
     READ = read_network(what: Reading, owner: u32, slot: usize) -> Fallible<f64>;
+    READ_TAKEN = read_taken(flow: u32) -> Fallible<f64>;
+    READ_CARRIED = read_carried(flow: u32, slot: usize) -> Fallible<f64>;
     ALTER = alter_store(how: Alteration, store: u32, amount: f64);
     SET_QUALITY = set_quality(store: u32, slot: usize, quality: f64);
 }
@@ -69,14 +71,22 @@ impl State {
 
     /// Gives the stores of a network their initial loads.
     fn fill_network(&mut self, network: usize) {
-        let own = &mut self.flow.networks.networks[network];
-        own.is_filled = true;
-        own.remembered_at = Some(0);
-        for position in 0..own.stores.len() {
+        self.flow.networks.networks[network].is_filled = true;
+        for position in 0..self.flow.networks.networks[network].parts.len() {
+            self.fill_part(self.flow.networks.networks[network].parts[position] as usize);
+        }
+    }
+
+    fn fill_part(&mut self, part: usize) {
+        self.flow.networks.parts[part].remembered_at = Some(0);
+        for position in 0..self.flow.networks.parts[part].stores.len() {
             let all = &mut self.flow.networks;
-            let number = all.networks[network].stores[position] as usize;
+            let number = all.parts[part].stores[position] as usize;
             let store = &mut all.stores[number];
             let group = &mut self.flow.groups[store.group];
+            if let Some(record) = store.pile {
+                group.solver.put_back(store.amount.first, self.memory.float(record + level::VALUE));
+            }
             let amount = group.solver.value(store.amount.first, 0);
             store.depth = if amount > 0.0 { Depth::Deep } else { Depth::Empty };
             store.has_jumped = true;
@@ -92,25 +102,26 @@ impl State {
         }
     }
 
-    /// Makes the values of a network those of the moment that is being read.
+    /// Makes the values of a part those of the moment that is being read.
     #[inline(always)]
-    pub(super) fn bring_up_to_date(&mut self, network: usize, stage: Option<Stage>) -> Fallible {
+    pub(super) fn bring_up_to_date(&mut self, part: usize, stage: Option<Stage>) -> Fallible {
         let all = &self.flow.networks;
         let may_have_changed = match self.memory[cell::FLOW_MODE] {
             mode::TRIAL => false,
             mode::OFF if all.has_started => self.memory[cell::MARKED] != 0 || all.awaits_review(),
-            _ => all.networks[network].is_stale,
+            _ => all.network_around(part).is_stale,
         };
-        if may_have_changed || stage.is_some_and(|stage| !self.is_evaluated(network, stage)) {
-            self.catch_up(network, stage)?;
+        if may_have_changed || stage.is_some_and(|stage| !self.is_evaluated(part, stage)) {
+            self.catch_up(part, stage)?;
         }
         Ok(())
     }
 
     #[inline(never)]
-    fn catch_up(&mut self, network: usize, stage: Option<Stage>) -> Fallible {
+    fn catch_up(&mut self, part: usize, stage: Option<Stage>) -> Fallible {
         let simulator = self.simulator.clone();
         let all = &self.flow.networks;
+        let network = all.parts[part].network as usize;
         if self.memory[cell::FLOW_MODE] == mode::OFF && all.has_started {
             self.review_networks(&simulator.code)?;
         } else if all.networks[network].is_stale && all.networks[network].work == Work::Idle && !self.is_in_trial() {
@@ -119,7 +130,7 @@ impl State {
             }
             self.review(&simulator.code, network, true)?;
         }
-        stage.map_or(Ok(()), |stage| self.evaluate_network(&simulator.code, network, stage))?;
+        stage.map_or(Ok(()), |stage| self.evaluate_part(&simulator.code, part, stage))?;
         // What formulas have remembered meanwhile is not of the reader's view.
         self.memory[cell::EPOCH] += 1;
         Ok(())
@@ -139,16 +150,42 @@ impl State {
             || matches!(self.memory[cell::FLOW_MODE], mode::RECORD | mode::REPLAY) && is_own(self.flow.tape.track)
     }
 
+    /// As [`State::read_network`], and quicker in a trial.
+    #[inline(always)]
+    fn read_taken(&mut self, number: u32) -> Fallible<f64> {
+        let all = &self.flow.networks;
+        let flow = &all.flows[number as usize];
+        if all.tried == Some(flow.part) {
+            Ok(all.sheet[flow.taken])
+        } else {
+            self.read_network(Reading::Taken, number, 0)
+        }
+    }
+
+    /// The same.
+    #[inline(always)]
+    fn read_carried(&mut self, number: u32, slot: usize) -> Fallible<f64> {
+        let all = &self.flow.networks;
+        let flow = &all.flows[number as usize];
+        match flow.sole_supplier {
+            Some(first) if all.tried == Some(flow.part) => Ok(all.qualities[first as usize + slot]),
+            _ => self.read_network(Reading::Carried, number, slot),
+        }
+    }
+
+    #[inline(never)]
     fn read_network(&mut self, what: Reading, owner: u32, slot: usize) -> Fallible<f64> {
         let all = &self.flow.networks;
-        let network = match what {
+        let part = match what {
             Reading::Quality => return self.read_quality(owner, slot),
             Reading::Settled => return Ok(self.read_settled(owner, slot)),
             Reading::Content => return Ok(self.content(owner)),
-            Reading::Spill => all.stores[owner as usize].network as usize,
-            Reading::Taken | Reading::Lack | Reading::Carried => all.flows[owner as usize].network as usize,
+            Reading::Spill => all.stores[owner as usize].part as usize,
+            Reading::Taken | Reading::Lack | Reading::Carried => all.flows[owner as usize].part as usize,
         };
         if what == Reading::Carried {
+            self.flow.networks.flows[owner as usize].is_read = true;
+            let all = &self.flow.networks;
             let flow = &all.flows[owner as usize];
             match all.draws[flow.draws.clone()] {
                 [Draw { store: None, .. }] => return Ok(self.flow.networks.quality_taken(owner, slot)),
@@ -157,11 +194,11 @@ impl State {
                 _ => {}
             }
         }
-        self.bring_up_to_date(network, Some(if what == Reading::Carried { Stage::Qualities } else { Stage::Rates }))?;
+        self.bring_up_to_date(part, Some(if what == Reading::Carried { Stage::Qualities } else { Stage::Rates }))?;
         let all = &mut self.flow.networks;
         Ok(match what {
-            Reading::Taken => all.flows[owner as usize].taken,
-            Reading::Lack => all.flows[owner as usize].lack,
+            Reading::Taken => all.sheet[all.flows[owner as usize].taken],
+            Reading::Lack => all.sheet[all.flows[owner as usize].lack],
             Reading::Spill => all.stores[owner as usize].spill,
             _ => all.quality_taken(owner, slot),
         })
@@ -172,6 +209,7 @@ impl State {
         let all = &self.flow.networks;
         let store = &all.stores[number as usize];
         let (network, index) = (store.network as usize, store.slots.start + at);
+        let part = store.part as usize;
         if !all.networks[network].is_filled {
             let slot = &all.slots[index];
             return Ok(self.memory.float(slot.record + quality_word::INITIAL).min(slot.limit));
@@ -181,19 +219,19 @@ impl State {
         }
         let is_wanting = self.is_wanting(network);
         if !is_wanting && all.networks[network].work == Work::Idle {
-            self.bring_up_to_date(network, None)?;
+            self.bring_up_to_date(part, None)?;
         }
         let all = &self.flow.networks;
         let store = &all.stores[number as usize];
         match store.depth {
             Depth::Empty if is_wanting => Ok(all.slots[index].emptied_with),
-            Depth::Empty => {
-                self.bring_up_to_date(network, Some(Stage::Qualities))?;
-                Ok(self.flow.networks.quality_in(number, at))
-            }
-            Depth::Deep | Depth::Draining => {
+            Depth::Deep | Depth::Draining if store.flush.is_none() || !self.is_in_trial() => {
                 let amount = self.lane_value(store.group, store.amount, 0);
                 Ok(store.quality(&all.slots[index], amount, self.lane_value(store.group, store.loads, at)))
+            }
+            _ => {
+                self.bring_up_to_date(part, Some(Stage::Qualities))?;
+                Ok(self.flow.networks.quality_in(number, at))
             }
         }
     }
@@ -216,15 +254,18 @@ impl State {
 
     /// Before an action changes a store. Gives its amount.
     fn open_store(&mut self, number: u32) -> f64 {
-        let Store { network, group, track, .. } = self.flow.networks.stores[number as usize];
-        self.remember_qualities(network as usize);
+        let Store { part, group, track, pile, .. } = self.flow.networks.stores[number as usize];
+        if let Some(record) = pile {
+            return self.memory.float(record + level::VALUE);
+        }
+        self.remember_qualities(part as usize);
         self.restart_group(group);
         self.mark_track(track);
         let amount = self.close_amount(number);
         let all = &mut self.flow.networks;
         all.forget_evaluations();
-        let own = &mut all.networks[network as usize];
-        own.has_jumped |= own.slots > 0;
+        all.stores[number as usize].calm_spans = 0;
+        all.parts[part as usize].has_jumped |= !all.stores[number as usize].slots.is_empty();
         amount
     }
 
@@ -268,6 +309,11 @@ impl State {
         self.staged.clear();
         let all = &mut self.flow.networks;
         let store = &mut all.stores[number as usize];
+        if store.pile.is_some() {
+            let group = &mut self.flow.groups[store.group];
+            group.solver.put_back(store.amount.first, amount);
+            group.lanes[store.amount.first].bounds = [0.0, f64::INFINITY];
+        }
         store.has_jumped = true;
         store.cushion = 0.0;
         store.depth = if amount > 0.0 { Depth::Deep } else { Depth::Empty };

@@ -4,7 +4,7 @@ use super::transit::Transit;
 use super::*;
 use crate::flow::group::{Group, Lane};
 use crate::flow::track::Reader;
-use situa_model::{Kind, MemberId, Model};
+use situa_model::{Inlet, Kind, MemberId, Model};
 use situa_numerics::graph::Graph;
 
 /// What lowering has made for the networks.
@@ -12,21 +12,33 @@ pub trait Layout {
     fn record(&self, instance: Instance) -> usize;
     /// The address of that many new words.
     fn reserve(&self, words: usize) -> usize;
-    /// The number of the state that is a store's amount.
-    fn state(&self, store: Instance) -> usize;
+    /// The number of the state that is a store's amount. A pile has none.
+    fn state(&self, store: Instance) -> Option<usize>;
     /// The node of the track that stands for a store, in the wiring.
     fn node(&self, store: Instance) -> usize;
     /// Whether any rate or quality in the network of a store changes between events.
     fn moves(&self, store: MemberId) -> bool;
     /// Whether anything reads a quality in the network of a store at single moments.
     fn is_sampled(&self, store: MemberId) -> bool;
+    /// Of a flow, which is numbered as in [`situa_model::Networks`].
+    fn driver(&self, flow: u32) -> Option<Driver>;
     fn has_rate(&self, quality: MemberId) -> bool;
     /// The code that marks the readers of an instance of a store or a flow, if it has any.
     fn notice(&self, member: MemberId) -> Option<FunctionId>;
 }
 
+/// The store whose amount is all that moves in what a flow asks for.
+#[derive(Clone, Copy, Debug)]
+pub struct Driver {
+    pub store: u32,
+    /// Whether only the want moves, and is a linear function of that amount for as long as its notes hold.
+    pub is_linear: bool,
+}
+
 struct Builder<'a> {
     all: Networks,
+    /// For each group, how many totals it has.
+    totals: Vec<usize>,
     groups: &'a mut [Group],
     model: &'a Model,
     plan: &'a situa_model::Networks,
@@ -34,24 +46,29 @@ struct Builder<'a> {
 }
 
 impl crate::flow::Flow {
-    /// Once all states have been added, and before the tracks are.
-    pub fn add_networks(&mut self, model: &Model, plan: &situa_model::Networks, layout: &dyn Layout) {
+    /// Once all states have been added, and before the tracks are. `group_of` is for the nodes of the wiring.
+    pub fn add_networks(&mut self, model: &Model, plan: &situa_model::Networks, layout: &dyn Layout, group_of: &[u32]) {
         let all = Networks {
             networks: vec![Network::default(); plan.count as usize],
             tolerance: model.experiment.tolerance.unwrap_or(crate::flow::TOLERANCE),
             ticks_per_time: model.clock.rate,
-            total_rates: vec![vec![]; if plan.count > 0 { self.groups.len() } else { 0 }],
             ..Networks::default()
         };
-        let mut builder = Builder { all, groups: &mut self.groups, model, plan, layout };
+        let totals = vec![0; if plan.count > 0 { self.groups.len() } else { 0 }];
+        let mut builder = Builder { all, totals, groups: &mut self.groups, model, plan, layout };
         for (&instance, &network) in plan.stores.iter().zip(&plan.of_store) {
-            let (group, lane) = self.states[layout.state(instance)];
-            builder.add_store(instance, network, group as usize, lane as usize);
+            let group = group_of[layout.node(instance)] as usize;
+            let lane = match layout.state(instance) {
+                Some(state) => self.states[state].1 as usize,
+                None => builder.lanes(group, instance, instance, 1).first,
+            };
+            builder.add_store(instance, network, group, lane);
         }
         for (&instance, ends) in plan.flows.iter().zip(&plan.ends) {
             builder.add_flow(instance, ends);
         }
         builder.order_stores();
+        builder.all.lay_out_sheet(&builder.totals);
         self.networks = builder.all;
     }
 }
@@ -71,15 +88,14 @@ impl Builder<'_> {
 
     /// Gives the first. `amount` is the lane of the store that they are kept with.
     fn totals(&mut self, group: usize, amount: usize, count: usize) -> usize {
-        let rates = &mut self.all.total_rates[group];
         (0..count).for_each(|_| _ = self.groups[group].solver.add_total(amount));
-        rates.resize(rates.len() + count, 0.0);
-        rates.len() - count
+        self.totals[group] += count;
+        self.totals[group] - count
     }
 
-    fn notice(&mut self, network: u32, Instance { member, number }: Instance) -> Option<Notice> {
+    fn notice(&mut self, part: u32, Instance { member, number }: Instance) -> Option<Notice> {
         let notice = self.layout.notice(member).map(|function| Notice { function, instance: number });
-        self.all.networks[network as usize].notices.extend(notice);
+        self.all.parts[part as usize].notices.extend(notice);
         notice
     }
 
@@ -100,6 +116,8 @@ impl Builder<'_> {
                 limit: quality.limits[at],
                 kept: 0.0,
                 emptied_with: 0.0,
+                incoming: 0.0,
+                drift: 0.0,
                 is_saturated: false,
                 most: 0.0,
                 settled: 0.0,
@@ -107,7 +125,6 @@ impl Builder<'_> {
             });
         }
         self.all.qualities.resize(self.all.slots.len(), 0.0);
-        self.all.inflows.resize(self.all.slots.len(), 0.0);
         first..self.all.slots.len()
     }
 
@@ -120,19 +137,22 @@ impl Builder<'_> {
         own.is_sampled = self.layout.is_sampled(instance.member);
         own.slots = count;
         own.scales = vec![0.0; count];
-        if own.stores.is_empty() || !own.moves {
-            own.part = self.all.parts.len() as u32;
+        let is_own = |part: &&u32| self.all.parts[**part as usize].network == network;
+        let part = self.groups[group].moving_networks.iter().rfind(is_own).copied().unwrap_or_else(|| {
+            let part = self.all.parts.len() as u32;
             self.all.parts.push(Part { network, group: group as u32, ..Part::default() });
-            self.groups[group].parts.push(own.part);
-            self.groups[group].moving_networks.extend(own.moves.then_some(network));
-        }
-        own.stores.push(number);
-        let part = own.part;
+            self.groups[group].parts.push(part);
+            self.groups[group].moving_networks.extend(own.moves.then_some(part));
+            own.parts.push(part);
+            part
+        });
         self.all.parts[part as usize].stores.push(number);
         self.groups[group].has_amounts = true;
         self.groups[group].lanes[lane].is_store = true;
 
-        let has_capacity = matches!(&self.model[instance.member].kind, Kind::Place(place) if place.capacity.is_some());
+        let pile = self.layout.state(instance).is_none().then(|| self.layout.record(instance));
+        let has_capacity = pile.is_none()
+            && matches!(&self.model[instance.member].kind, Kind::Place(place) if place.capacity.is_some());
         let reacts = self.plan.qualities(instance.member).iter().any(|&quality| self.layout.has_rate(quality));
         let floor = self.add_level(number);
         let capacity = has_capacity.then(|| self.add_level(number));
@@ -146,9 +166,12 @@ impl Builder<'_> {
             part,
             group,
             track: 0,
-            notice: self.notice(network, instance),
+            pile,
+            notice: self.notice(part, instance),
             amount: Lanes { first: lane, words: self.groups[group].lanes[lane].words },
             loads,
+            outlet: None,
+            first_rate: Cell::default(),
             entered: self.totals(group, lane, 1 + count),
             left: self.totals(group, lane, 1 + count),
             spilled: has_capacity.then(|| self.totals(group, lane, 1 + count)),
@@ -159,21 +182,24 @@ impl Builder<'_> {
             capacity,
             draws: vec![],
             deliveries: vec![],
-            worked_out: vec![],
             is_at_level: false,
             is_full: false,
             course: Course::Free,
             cluster: None,
             depth: Depth::Deep,
             has_jumped: true,
+            is_moving: false,
             spill: 0.0,
             rise: 0.0,
             entering: 0.0,
             carried: 0.0,
             distilled: 0.0,
             cushion: 0.0,
+            flush: None,
+            ring: 0,
             most: 0.0,
             amount_before: 0.0,
+            calm_spans: 0,
             low_water: f64::NEG_INFINITY,
             mixing: Mixing::Known,
             is_listed: false,
@@ -206,17 +232,24 @@ impl Builder<'_> {
                 level,
                 is_spill: source.is_spill,
                 distils,
-                rate: 0.0,
+                rate: Cell::default(),
             });
         }
         if sources.is_empty() {
-            self.all.draws.push(Draw { flow: number, store: None, level: None, is_spill: false, distils, rate: 0.0 });
+            self.all.draws.push(Draw {
+                flow: number,
+                store: None,
+                level: None,
+                is_spill: false,
+                distils,
+                rate: Cell::default(),
+            });
         }
         let record = self.layout.record(instance);
         let first_delivery = self.all.deliveries.len();
         self.add_deliveries(declared, number, record, sources, targets);
         let transit = declared.delay.as_ref().map(|_| {
-            self.all.networks[network as usize].transits.push(number);
+            self.all.parts[part as usize].transits.push(number);
             let position = self.lanes(group, home, instance, 1);
             let taken = self.lanes(group, home, instance, 1);
             Box::new(Transit::new(
@@ -229,12 +262,21 @@ impl Builder<'_> {
         let flow = Flow {
             instance,
             network,
+            part,
             group,
             track: 0,
-            notice: self.notice(network, instance),
+            notice: self.notice(part, instance),
             record,
             wants_whole_spill: declared.rate.is_none(),
+            is_simple: sources.len() <= 1
+                && declared.delay.is_none()
+                && matches!(declared.targets[..], [] | [Inlet { share: None, .. }]),
             want_moves: false,
+            driver: self.layout.driver(number).filter(|driver| self.all.stores[driver.store as usize].part == part),
+            call: None,
+            line: None,
+            is_stirred: false,
+            is_moving: false,
             draws: first_draw..self.all.draws.len(),
             deliveries: first_delivery..self.all.deliveries.len(),
             leaves: (0..slots).filter(|_| distils).map(|slot| declared.leaves.contains(&slot)).collect(),
@@ -243,14 +285,15 @@ impl Builder<'_> {
             lacked: (!declared.is_free()).then(|| self.totals(group, amount.first, 1)),
             books: Default::default(),
             cluster: None,
-            taken: 0.0,
-            lack: 0.0,
+            is_read: false,
+            sole_supplier: None,
+            taken: Cell::default(),
+            lack: Cell::default(),
             most: 0.0,
             is_listed: false,
         };
         self.all.flows_distil_in_part |= flow.leaves.contains(&false);
         self.all.flows.push(flow);
-        self.all.networks[network as usize].flows.push(number);
         self.all.parts[part as usize].flows.push(number);
     }
 
@@ -267,32 +310,55 @@ impl Builder<'_> {
             let slots = self.all.stores[store as usize].slots.clone();
             let given: Vec<_> = target.qualities.iter().map(|(slot, _)| *slot).collect();
             let mut inherited = vec![];
+            let part_of = |store: u32| self.all.stores[store as usize].part;
+            let is_import = !slots.is_empty() && sources.first().is_some_and(|&first| part_of(first) != part_of(store));
             let qualities = match sources {
-                &[only] if given.is_empty() && declared.leaves.is_empty() => self.all.stores[only as usize].slots.start,
+                &[only] if given.is_empty() && declared.leaves.is_empty() && !is_import => {
+                    self.all.stores[only as usize].slots.start
+                }
                 _ => {
                     inherited.extend((0..slots.len()).filter(|slot| !sources.is_empty() && !given.contains(slot)));
                     self.all.qualities.extend(self.all.slots[slots.clone()].iter().map(|slot| slot.default));
                     self.all.qualities.len() - slots.len()
                 }
             };
+            let mut imported = vec![];
+            if is_import {
+                imported = std::mem::take(&mut inherited);
+                self.join_parts(sources, store);
+            }
             let delivery = Delivery {
                 flow,
                 store,
                 level: target.level.as_ref().map(|_| self.level_at(store)),
                 share: target.share.as_ref().map(|_| record + flow_word::SHARES + position),
                 arrival: declared.delay.as_ref().map(|_| self.layout.reserve(1 + slots.len())),
-                rate: 0.0,
+                rate: Cell::default(),
+                arriving: Cell::default(),
                 qualities,
                 inherited,
+                imported,
                 given,
                 given_words,
                 call: None,
             };
             given_words += target.qualities.len();
             self.all.stores[store as usize].deliveries.push(self.all.deliveries.len() as u32);
-            let inherits = !delivery.inherited.is_empty();
-            self.all.stores[store as usize].worked_out.extend(inherits.then_some(self.all.deliveries.len() as u32));
             self.all.deliveries.push(delivery);
+        }
+    }
+
+    /// For the next delivery, whose sources lie together in another part than its target.
+    fn join_parts(&mut self, sources: &[u32], target: u32) {
+        let delivery = self.all.deliveries.len() as u32;
+        let all = &mut self.all;
+        all.parts[all.stores[target as usize].part as usize].inlets.push(delivery);
+        all.parts[all.stores[sources[0] as usize].part as usize].outlets.push(delivery);
+        all.turns.get_or_insert_default();
+        for &source in sources {
+            if let Store { outlet: None, instance, group, ref slots, .. } = self.all.stores[source as usize] {
+                self.all.stores[source as usize].outlet = Some(self.lanes(group, instance, instance, slots.len()));
+            }
         }
     }
 
@@ -305,16 +371,20 @@ impl Builder<'_> {
             all.stores.len() + all.flows.len(),
             sources.chain(direct.map(|it| (it.store, stores + it.flow))),
         );
-        all.networks.iter_mut().for_each(|network| network.stores.clear());
-        for store in fed_by.components().flat_map(|component| component.nodes).filter(|&node| node < stores) {
-            all.networks[all.stores[store as usize].network as usize].stores.push(store);
+        all.parts.iter_mut().for_each(|part| part.stores.clear());
+        all.stores.iter_mut().for_each(|store| store.draws.sort_by_key(|&draw| all.draws[draw as usize].distils));
+        for (ring, component) in (0..).zip(fed_by.components()) {
+            for store in component.nodes.into_iter().filter(|&node| node < stores) {
+                all.stores[store as usize].ring = ring;
+                all.parts[all.stores[store as usize].part as usize].stores.push(store);
+            }
         }
     }
 }
 
 impl Networks {
     /// Takes note of the track for a task. `moves` says whether its value changes between events, and `word` is an
-    /// address for its slope. Gives whether its group must scan it.
+    /// address for its slope. `beside` are the moving parts of its group. Gives whether that must scan it.
     pub(in crate::flow) fn attach(
         &mut self,
         task: Task,
@@ -322,13 +392,19 @@ impl Networks {
         reader: &Reader,
         moves: bool,
         word: usize,
+        beside: &[u32],
     ) -> bool {
         let Reader { function, arguments, compares, pulses, .. } = *reader;
         let call = Call { function, arguments, track, compares, pulses };
         let level = self.level_of(task);
-        let network = self.network_of(task);
-        let network = &mut self.networks[network as usize];
-        network.comparing.extend(compares.then_some(track));
+        let own = self.part_of(task);
+        if compares {
+            // It reads what its group holds, which may be another part than the one that it works for.
+            let is_related = |part: &usize| self.parts[*part].network == self.parts[own].network;
+            let read = beside.iter().map(|&part| part as usize).find(is_related).unwrap_or(own);
+            self.parts[read].comparing.push(track);
+        }
+        let part = &mut self.parts[own];
         match task {
             Task::Store(number) => {
                 let store = &mut self.stores[number as usize];
@@ -339,22 +415,22 @@ impl Networks {
                 let flow = &mut self.flows[flow as usize];
                 flow.track = track;
                 flow.want_moves = moves;
-                if moves {
-                    append(&mut network.moving_wants, call);
+                if flow.driver.is_some_and(|driver| driver.is_linear) {
+                    flow.call = Some(call);
+                } else if moves {
+                    append(&mut part.moving_wants, call);
                 }
             }
-            Task::Reaction { .. } if moves || compares => append(&mut network.reactions, call),
+            Task::Reaction { .. } if moves || compares => append(&mut part.reactions, call),
             Task::Qualities { flow, target } if moves || compares => {
                 let number = self.flows[flow as usize].deliveries.start as u32 + target;
-                let delivery = &mut self.deliveries[number as usize];
-                delivery.call = Some(call);
-                self.stores[delivery.store as usize].worked_out.extend(delivery.inherited.is_empty().then_some(number));
+                self.deliveries[number as usize].call = Some(call);
             }
             Task::Capacity(_) | Task::Level { .. } if let (Some(level), true) = (level, moves) => {
                 let motion =
                     LevelMotion { track, steps: Fitter::default(), until: 0, slope: word, before: None, slack: 0.0 };
                 self.levels[level as usize].motion = Some(Box::new(motion));
-                network.moving_levels.push(level);
+                part.moving_levels.push(level);
             }
             _ => {}
         }

@@ -25,6 +25,8 @@ pub(super) struct Cluster(pub Arc<Rationing>);
 pub(super) struct Rationing {
     pub stores: Vec<u32>,
     pub flows: Vec<u32>,
+    /// Those, and the plain flows at the stores.
+    pub inputs: Vec<u32>,
     /// It gives the draws and the lack of each flow, and then the spill of each store.
     pub formula: Formula,
     /// For each flow, whether it lacks anything.
@@ -259,7 +261,15 @@ impl Statement<'_> {
             courses.push(self.course(store, rise, &mut headings));
         }
         let formula = self.recorder.finish(&outputs);
-        Ok(Rationing { stores: self.stores.to_vec(), flows: flows.to_vec(), formula, shortages, courses, headings })
+        Ok(Rationing {
+            stores: self.stores.to_vec(),
+            flows: flows.to_vec(),
+            inputs: all_flows.to_vec(),
+            formula,
+            shortages,
+            courses,
+            headings,
+        })
     }
 
     fn course(&mut self, store: &Store, rise: Term, headings: &mut Vec<(u32, Side)>) -> Course {

@@ -1,9 +1,11 @@
-//! Evaluating a network that moves: in a solver's trial, or for the tick that is being read.
+//! Evaluating a part that moves: in a solver's trial, or for the tick that is being read.
 
+use super::schedule::{CopiedWant, LinearSums, LinearWant};
 use super::*;
 use crate::State;
 use crate::flow::group::Sweep;
 use crate::flow::tape::mode;
+use crate::flow::word;
 use crate::helper::Fallible;
 use crate::instant::Code;
 use crate::layout::cell;
@@ -50,129 +52,107 @@ impl State {
         Moment { version: self.flow.networks.version, tick }
     }
 
-    /// Whether a network's values are those of the moment that is being read, or are the best that there is because
-    /// its own evaluation reads them.
+    /// Whether a part's values are those of the moment that is being read, or are the best that there is because its
+    /// own evaluation reads them.
     #[inline(always)]
-    pub(super) fn is_evaluated(&self, network: usize, stage: Stage) -> bool {
-        let network = &self.flow.networks.networks[network];
+    pub(super) fn is_evaluated(&self, part: usize, stage: Stage) -> bool {
+        let all = &self.flow.networks;
+        let network = all.network_around(part);
         network.work != Work::Idle
+            || all.parts[part].evaluated.is_some_and(|(moment, done)| done >= stage && moment == self.moment())
             || !network.moves
-            || network.evaluated.is_some_and(|(moment, done)| done >= stage && moment == self.moment())
     }
 
-    pub(super) fn evaluate_network(&mut self, code: &Code, network: usize, stage: Stage) -> Fallible {
-        if self.is_evaluated(network, stage) {
+    pub(super) fn evaluate_part(&mut self, code: &Code, part: usize, stage: Stage) -> Fallible {
+        if self.is_evaluated(part, stage) {
             return Ok(());
         }
         let mode = if self.is_in_trial() { mode::TRIAL } else { mode::REPLAY };
-        self.aside(mode, |state| state.evaluate_up_to(code, network, stage))
+        self.aside(mode, |state| state.evaluate_up_to(code, part, stage))
     }
 
     #[inline(always)]
-    fn evaluate_up_to(&mut self, code: &Code, network: usize, stage: Stage) -> Fallible {
+    fn evaluate_up_to(&mut self, code: &Code, part: usize, stage: Stage) -> Fallible {
         let moment = self.moment();
-        if !self.is_evaluated(network, Stage::Rates) {
-            self.working(network, Work::Wanting, |state| state.find_wants(code, network))?;
-            self.find_rates(network);
+        let network = self.flow.networks.parts[part].network as usize;
+        if moment.tick.is_some() {
+            self.load_lanes(part, stage);
+        }
+        let has_rates = self.is_evaluated(part, Stage::Rates);
+        // It counts for nothing meanwhile, and after a failure.
+        self.flow.networks.parts[part].evaluated = None;
+        if !has_rates {
+            if self.flow.networks.parts[part].schedule.finds_wants {
+                self.working(network, Work::Wanting, |state| state.find_wants(code, part))?;
+            }
+            self.flow.networks.find_rates(&mut self.memory, part);
         }
         if stage == Stage::Qualities && self.flow.networks.networks[network].slots > 0 {
-            if moment.tick.is_some() {
-                self.load_lanes(network);
-            }
-            self.working(network, Work::Mixing, |state| state.mix(code, network))?;
+            self.working(network, Work::Mixing, |state| state.mix(code, part))?;
         }
-        self.flow.networks.networks[network].evaluated = Some((moment, stage));
+        self.flow.networks.parts[part].evaluated = Some((moment, stage));
         Ok(())
     }
 
-    /// Its evaluation counts for nothing meanwhile, and after a failure.
     #[inline(always)]
     pub(super) fn working(&mut self, network: usize, work: Work, run: impl FnOnce(&mut State) -> Fallible) -> Fallible {
-        let own = &mut self.flow.networks.networks[network];
-        own.work = work;
-        own.evaluated = None;
+        self.flow.networks.networks[network].work = work;
         let outcome = run(self);
         self.flow.networks.networks[network].work = Work::Idle;
         outcome
     }
 
-    /// Makes the trial words of a network's amounts and loads hold those of the tick that is being read.
-    fn load_lanes(&mut self, network: usize) {
-        let all = &self.flow.networks;
+    /// Makes the trial words that a stage reads hold the values of the tick that is being read.
+    fn load_lanes(&mut self, part: usize, stage: Stage) {
         let tick = self.now() + self.flow.tape.ahead;
-        for store in all.networks[network].stores.iter().map(|&store| &all.stores[store as usize]) {
+        for store in self.flow.networks.stores_in(part) {
             let group = &self.flow.groups[store.group];
             store.amount.set_trial(&mut self.memory, 0, group.value(store.amount.first, tick));
-            for at in 0..store.slots.len() {
+            for at in 0..if stage == Stage::Qualities { store.slots.len() } else { 0 } {
                 store.loads.set_trial(&mut self.memory, at, group.solver.value(store.loads.first + at, tick));
             }
         }
     }
 
-    /// Sets all inputs of rationing that move: wants, shares and speeds, the slopes of levels, and arrivals.
-    #[inline(always)]
-    pub(super) fn find_wants(&mut self, code: &Code, network: usize) -> Fallible {
-        for position in 0..self.flow.networks.networks[network].moving_wants.len() {
-            self.run_call(code, self.flow.networks.networks[network].moving_wants[position])?;
+    /// Sets the inputs of rationing that move and are on no line: wants, shares and speeds, the slopes of levels, and
+    /// arrivals.
+    pub(super) fn find_wants(&mut self, code: &Code, part: usize) -> Fallible {
+        for position in 0..self.flow.networks.parts[part].moving_wants.len() {
+            self.run_call(code, self.flow.networks.parts[part].moving_wants[position])?;
         }
-        let (all, now, ahead) = (&self.flow.networks, self.now(), self.memory.float(cell::AHEAD));
-        for level in all.networks[network].moving_levels.iter().map(|&level| &all.levels[level as usize]) {
+        for position in 0..self.flow.networks.parts[part].schedule.calls.len() {
+            self.run_call(code, self.flow.networks.parts[part].schedule.calls[position])?;
+        }
+        let all = &self.flow.networks;
+        for level in all.parts[part].moving_levels.iter().map(|&level| &all.levels[level as usize]) {
             if let Some(motion) = &level.motion {
-                self.memory.set_float(motion.slope, level.piece.slope_at(now, ahead) * all.ticks_per_time);
+                let slope = level.piece.slope_at(self.now(), self.memory.float(cell::AHEAD));
+                self.memory.set_float(motion.slope, slope * all.ticks_per_time);
             }
         }
-        for position in 0..all.networks[network].transits.len() {
-            self.find_arrivals(self.flow.networks.networks[network].transits[position]);
+        for position in 0..all.parts[part].transits.len() {
+            self.find_arrivals(self.flow.networks.parts[part].transits[position]);
         }
         Ok(())
     }
 
-    /// Sets the rates of all flows and amounts, and the margins of the clusters.
-    #[inline(always)]
-    pub(super) fn find_rates(&mut self, network: usize) {
-        let (all, memory) = (&mut self.flow.networks, &mut self.memory);
-        let mut margins = std::mem::take(&mut all.networks[network].margins);
-        margins.clear();
-        for position in 0..all.networks[network].clusters.len() {
-            all.run_cluster(memory, all.networks[network].clusters[position], Some(&mut margins));
-        }
-        let own = &all.networks[network];
-        let totals = &mut all.total_rates[all.parts[own.part as usize].group as usize];
-        margins.extend(own.simple_flows.iter().map(|&SimpleFlow { flow, want, total, draw, delivery }| {
-            let (flow, rate) = (&mut all.flows[flow as usize], memory.float(want as usize));
-            flow.taken = rate;
-            totals[total as usize] = rate;
-            all.draws[draw as usize].rate = rate;
-            if let Some(delivery) = delivery {
-                all.deliveries[delivery as usize].rate = rate;
-            }
-            flow.margin_of(rate)
-        }));
-        for position in 0..own.other_flows.len() {
-            let number = all.networks[network].other_flows[position];
-            all.run_flow(memory, number);
-            let flow = &all.flows[number as usize];
-            if flow.want_moves {
-                all.ranges(memory, flow, |margin, _| margins.push(margin));
-            }
-        }
-        for position in 0..all.networks[network].stores.len() {
-            all.run_store(memory, all.networks[network].stores[position]);
-        }
-        all.networks[network].margins = margins;
-    }
-
-    /// Notes that the rates are those of the present, which a review has just made them.
-    pub(super) fn note_rates_found(&mut self, network: usize) {
-        self.flow.networks.networks[network].evaluated = Some((self.moment(), Stage::Rates));
-    }
-
     /// Adds the margins of moving levels and of empty stores to those of the rates, and gives how many there were.
-    pub(super) fn add_margins(&mut self, network: usize) -> usize {
-        let mut margins = std::mem::take(&mut self.flow.networks.networks[network].margins);
-        let before = margins.len();
+    #[inline(always)]
+    pub(super) fn add_margins(&mut self, part: usize) -> usize {
         let all = &self.flow.networks;
-        for level in all.networks[network].moving_levels.iter().map(|&level| &all.levels[level as usize]) {
+        let Part { margins, moving_levels, schedule, .. } = &all.parts[part];
+        let of_rates = margins.len();
+        if !moving_levels.is_empty() || schedule.has_followers() || all.network_around(part).is_sampled {
+            let mut margins = std::mem::take(&mut self.flow.networks.parts[part].margins);
+            self.add_margins_of_stores(part, &mut margins);
+            self.flow.networks.parts[part].margins = margins;
+        }
+        of_rates
+    }
+
+    fn add_margins_of_stores(&self, part: usize, margins: &mut Vec<Margin>) {
+        let all = &self.flow.networks;
+        for level in all.parts[part].moving_levels.iter().map(|&level| &all.levels[level as usize]) {
             if let (Some(motion), Side::Above | Side::Below) = (&level.motion, level.heading) {
                 let store = &all.stores[level.store as usize];
                 let amount = self.lane_value(store.group, store.amount, 0);
@@ -181,17 +161,15 @@ impl State {
                 margins.push(Margin { room: room + motion.slack, size: amount.abs() + value.abs() });
             }
         }
-        if all.networks[network].slots > 0 {
-            for store in all.networks[network].stores.iter().map(|&store| &all.stores[store as usize]) {
-                if store.depth == Depth::Empty {
-                    margins.extend(all.crust_margins(store).map(|(_, margin)| margin));
-                } else if all.networks[network].is_sampled {
-                    self.add_saturation_margins(store, &mut margins);
-                }
+        for (intake, store) in all.empty_stores(part) {
+            if !intake.is_steady {
+                all.crust_margins(store).for_each(|(_, margin)| margins.push(margin));
             }
         }
-        self.flow.networks.networks[network].margins = margins;
-        before
+        if all.network_around(part).is_sampled {
+            let filled = all.stores_in(part).filter(|store| store.depth != Depth::Empty);
+            filled.for_each(|store| self.add_saturation_margins(store, margins));
+        }
     }
 
     /// A quality has a kink where it meets its limit. The solver steps over that, but what follows the quality cannot.
@@ -207,19 +185,22 @@ impl State {
         }
     }
 
-    /// Sets the rates of all lanes of a network, for a trial.
+    /// Sets the rates of all lanes of a part, for a trial.
     #[inline(always)]
-    pub(in crate::flow) fn try_network(&mut self, code: &Code, network: usize) -> Fallible {
-        if !self.is_evaluated(network, Stage::Qualities) {
-            self.evaluate_up_to(code, network, Stage::Qualities)?;
+    pub(in crate::flow) fn try_network(&mut self, code: &Code, part: usize) -> Fallible {
+        if !self.is_evaluated(part, Stage::Qualities) {
+            self.evaluate_up_to(code, part, Stage::Qualities)?;
         }
-        if self.flow.networks.networks[network].slots > 0 {
-            self.carry_loads(code, network)?;
+        self.flow.networks.tried = Some(part as u32);
+        if self.flow.networks.network_around(part).slots > 0 {
+            self.carry_loads(code, part)?;
         }
-        let of_rates = self.add_margins(network);
-        let Network { margins, sampled, latest, .. } = &mut self.flow.networks.networks[network];
-        sampled.resize(margins.len(), [f64::INFINITY, f64::NEG_INFINITY]);
-        latest.resize(margins.len(), 0.0);
+        let of_rates = self.add_margins(part);
+        let Part { margins, sampled, latest, .. } = &mut self.flow.networks.parts[part];
+        if sampled.len() != margins.len() || latest.len() != margins.len() {
+            sampled.resize(margins.len(), [f64::INFINITY, f64::NEG_INFINITY]);
+            latest.resize(margins.len(), 0.0);
+        }
         for ((Margin { room, .. }, [least, most]), latest) in margins.iter().zip(sampled).zip(latest) {
             *latest = *room;
             *least = if room < least { *room } else { *least };
@@ -230,37 +211,81 @@ impl State {
     }
 }
 
+impl Schedule {
+    /// Sets the wants that are on lines, and the rates of the stores that have no others that move.
+    #[inline(never)]
+    fn run_lines(&self, words: &mut [u64], cells: &mut [f64], stores: &mut [Store]) {
+        for &LinearWant { line, amount, want, cell } in &self.lines {
+            let rate = line.at(f64::from_bits(words[amount as usize]));
+            words[want as usize] = rate.to_bits();
+            cells[cell.position()] = rate;
+        }
+        for LinearSums { store, lines } in &self.linear_sums {
+            let store = &mut stores[*store as usize];
+            let lane = &mut words[store.amount.words..store.amount.words + Lanes::WORDS];
+            let amount = f64::from_bits(lane[word::TRIAL]);
+            store.entering = lines[0].at(amount);
+            store.carried = lines[1].at(amount);
+            store.distilled = lines[2].at(amount);
+            let left = store.carried + store.distilled;
+            store.rise = store.entering - left;
+            lane[word::RATE] = store.rise.to_bits();
+            cells[store.rate_of(store.entered).position()] = store.entering;
+            cells[store.rate_of(store.left).position()] = left;
+        }
+    }
+}
+
 impl Networks {
-    /// After a review of a network that moves: sets the rates that stay, and lists the flows of the others.
-    pub(super) fn list_moving_flows(&mut self, memory: &mut Memory, network: usize) {
-        self.networks[network].simple_flows.clear();
-        self.networks[network].other_flows.clear();
-        for position in 0..self.networks[network].flows.len() {
-            let own = &mut self.networks[network];
-            let number = own.flows[position];
-            let flow = &self.flows[number as usize];
-            let is_whole = matches!(self.deliveries[flow.deliveries.clone()], [] | [Delivery { share: None, .. }]);
-            match (flow.cluster, flow.want_moves) {
-                (None, false) if flow.is_listed => self.run_flow(memory, number),
-                (None, false) => {}
-                (None, true) if is_whole && flow.transit.is_none() => own.simple_flows.push(SimpleFlow {
-                    flow: number,
-                    want: (flow.record + flow_word::WANT) as u32,
-                    total: flow.total as u32,
-                    draw: flow.draws.start as u32,
-                    delivery: flow.deliveries.clone().next().map(|delivery| delivery as u32),
-                }),
-                _ => own.other_flows.push(number),
-            }
+    /// Sets the rates of the flows and the amounts that move, and their margins.
+    #[inline(always)]
+    fn find_rates(&mut self, memory: &mut Memory, part: usize) {
+        let Part { schedule, margins, .. } = &mut self.parts[part];
+        schedule.run_lines(memory, self.sheet.cells(), &mut self.stores);
+        margins.clear();
+        for &CopiedWant { flow, want, cell } in &schedule.copies {
+            let rate = memory.float(want as usize);
+            self.sheet[cell] = rate;
+            margins.push(self.flows[flow as usize].margin_of(rate));
+        }
+        if !schedule.clusters.is_empty() || !schedule.flows.is_empty() {
+            self.find_other_rates(memory, part);
+        }
+        let schedule = &self.parts[part].schedule;
+        let mut terms = &schedule.terms[..];
+        for sums in &schedule.sums {
+            let rates = sums.add_up(&self.sheet, &mut terms);
+            self.stores[sums.store as usize].take_rates(rates, &self.levels, &mut self.sheet, memory);
         }
     }
 
-    /// The code of a network in which a pulse could hide.
-    pub(in crate::flow) fn pulsing(&self, network: u32) -> impl Iterator<Item = Sweep> {
-        let own = &self.networks[network as usize];
-        let deliveries =
-            own.flows.iter().flat_map(|&flow| &self.deliveries[self.flows[flow as usize].deliveries.clone()]);
-        let calls = own.moving_wants.iter().chain(&own.reactions).chain(deliveries.filter_map(|it| it.call.as_ref()));
+    /// Those of the clusters, and of the flows that do more than copy their wants.
+    fn find_other_rates(&mut self, memory: &mut Memory, part: usize) {
+        let mut margins = std::mem::take(&mut self.parts[part].margins);
+        for position in 0..self.parts[part].schedule.clusters.len() {
+            self.run_cluster(memory, self.parts[part].schedule.clusters[position], Some(&mut margins));
+        }
+        for position in 0..self.parts[part].schedule.flows.len() {
+            let number = self.parts[part].schedule.flows[position];
+            self.run_flow(memory, number);
+            let flow = &self.flows[number as usize];
+            if flow.is_stirred && flow.line.is_none() {
+                self.ranges(memory, flow, |margin, _| margins.push(margin));
+            }
+        }
+        self.parts[part].margins = margins;
+    }
+
+    /// The deliveries into the stores of a part.
+    pub(super) fn deliveries_in(&self, part: usize) -> impl Iterator<Item = &Delivery> {
+        self.stores_in(part).flat_map(|store| &store.deliveries).map(|&delivery| &self.deliveries[delivery as usize])
+    }
+
+    /// The code of a part in which a pulse could hide.
+    pub(in crate::flow) fn pulsing(&self, part: u32) -> impl Iterator<Item = Sweep> {
+        let own = &self.parts[part as usize];
+        let qualities = self.deliveries_in(part as usize).filter_map(|it| it.call.as_ref());
+        let calls = own.moving_wants.iter().chain(&own.reactions).chain(qualities);
         let sweep = |call: &Call| Sweep {
             function: call.function,
             arguments: call.arguments,
@@ -274,26 +299,23 @@ impl Networks {
     pub(in crate::flow) fn each_input(
         &self,
         memory: &Memory,
-        network: u32,
+        part: u32,
         solver: &Solver,
         mut each: impl FnMut(usize, f64),
     ) {
-        let own = &self.networks[network as usize];
-        for flow in own.flows.iter().map(|&flow| &self.flows[flow as usize]) {
+        for flow in self.parts[part as usize].flows.iter().map(|&flow| &self.flows[flow as usize]) {
             each(flow.record + flow_word::WANT, solver.allowed_total(flow.total));
             flow.transit.iter().for_each(|it| each(flow.record + flow_word::SPEED, solver.allowed(it.position.first)));
-            for delivery in &self.deliveries[flow.deliveries.clone()] {
-                let entered = self.stores[delivery.store as usize].entered;
-                delivery
-                    .share
-                    .into_iter()
-                    .for_each(|share| each(share, solver.allowed_total(entered) / flow.taken.abs()));
-                for (word, slot) in (delivery.given_words..).zip(&delivery.given) {
-                    each(word, solver.allowed_total(entered + 1 + slot) / delivery.rate.abs());
-                }
+        }
+        for delivery in self.deliveries_in(part as usize) {
+            let entered = self.stores[delivery.store as usize].entered;
+            let taken = self.sheet[self.flows[delivery.flow as usize].taken];
+            delivery.share.into_iter().for_each(|share| each(share, solver.allowed_total(entered) / taken.abs()));
+            for (word, slot) in (delivery.given_words..).zip(&delivery.given) {
+                each(word, solver.allowed_total(entered + 1 + slot) / self.sheet[delivery.rate].abs());
             }
         }
-        for store in own.stores.iter().map(|&store| &self.stores[store as usize]) {
+        for store in self.stores_in(part as usize) {
             for (lane, slot) in (store.loads.first..).zip(&self.slots[store.slots.clone()]) {
                 each(slot.record + quality_word::REACTION, solver.allowed(lane) / store.amount.trial(memory, 0).abs());
             }

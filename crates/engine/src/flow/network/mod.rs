@@ -5,33 +5,43 @@
 //! that reaches: stores are placed against their levels, and the flows that meet at levels are rationed as
 //! [`cluster`]s. What comes of that is a formula of the wants, which holds until one of its margins is used up.
 //!
-//! Amounts, loads and all totals take the steps of one solver, so that every step keeps the balance. A network in which
-//! something *moves* lies in one group, and is evaluated in each trial. In any other, rates change only in a review,
-//! and each store has a group of its own. What lies in one group is a [`Part`].
+//! The amount, the loads and the totals of a store take the steps of one solver, so that every step keeps its balance.
+//! The stores of a network that lie in one group are a [`Part`]. Where something *moves*, a part is evaluated in each
+//! trial, by the [`schedule`] that the latest review has drawn up. A small network of that kind is one part, and a large
+//! one is [`split`] if it can be. Where nothing moves, rates change only in a review, and each store is a part.
 
 mod access;
 mod build;
 mod cluster;
 mod evaluate;
+mod flush;
 mod ledger;
+mod loads;
 mod mixing;
 mod rates;
 mod review;
+mod schedule;
+mod sheet;
 mod span;
+mod split;
 mod standing;
 mod transit;
 mod watch;
 
-pub use access::{ALTER, Alteration, READ, Reading, SET_QUALITY};
-pub use build::Layout;
+pub use access::{ALTER, Alteration, READ, READ_CARRIED, READ_TAKEN, Reading, SET_QUALITY};
+pub use build::{Driver, Layout};
 pub use ledger::{Balance, FlowFigures};
 pub use standing::{EndStanding, FlowStanding, Standing};
 
 use cluster::{Cluster, Recollection};
+use schedule::Schedule;
+use sheet::{Cell, Sheet};
 use situa_ir::{FunctionId, Memory};
 use situa_model::{Instance, Ticks};
 use situa_numerics::formula::Margin;
 use situa_numerics::ode::{Fitter, Piece};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::ops::Range;
 use transit::Transit;
 
@@ -70,6 +80,14 @@ pub enum Task {
     Qualities { flow: u32, target: u32 },
 }
 
+/// The work that networks have taken, counted in stores.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Effort {
+    /// How often a review has reached one, and how often one has been given a new span.
+    pub reviews: u64,
+    pub spans: u64,
+}
+
 /// All networks of a run.
 #[derive(Clone, Debug, Default)]
 pub struct Networks {
@@ -83,10 +101,9 @@ pub struct Networks {
     deliveries: Vec<Delivery>,
     /// Those of the stores' slots, and then those of the deliveries that have their own.
     qualities: Vec<f64>,
-    /// For each slot of a store, the load that comes in.
-    inflows: Vec<f64>,
-    /// For each group, the rates of its totals.
-    total_rates: Vec<Vec<f64>>,
+    sheet: Sheet,
+    /// The groups that wait to be settled, if some feed others. Those that feed have the lower numbers.
+    turns: Option<BinaryHeap<Reverse<u32>>>,
     clusters: Vec<Option<Cluster>>,
     free_clusters: Vec<u32>,
     recollection: Recollection,
@@ -96,6 +113,8 @@ pub struct Networks {
     suspects: Vec<u32>,
     /// Counts the changes of all that an evaluation depends on, but for the tick.
     version: u64,
+    /// The part that is mixed in the trial that is under way, if any is.
+    tried: Option<u32>,
     /// Until every member has its initial value, qualities are read from their records.
     has_started: bool,
     /// Whether some flow leaves some of its qualities behind, but not all.
@@ -103,67 +122,26 @@ pub struct Networks {
     tolerance: f64,
     ticks_per_time: f64,
     room: review::Room,
+    pub(crate) effort: Effort,
     /// For the values of a formula.
     values: Vec<f64>,
 }
 
 #[derive(Clone, Debug, Default)]
 struct Network {
-    /// Each before those that it feeds, as far as rings allow.
-    stores: Vec<u32>,
-    flows: Vec<u32>,
+    parts: Vec<u32>,
     /// How many slots its material has.
     slots: usize,
     moves: bool,
     /// Whether anything reads its qualities at single moments, and not just in integrals and in what flows set.
     is_sampled: bool,
-    /// The step that its solver last meant to take while no store was about to empty, and whether one just has.
-    free_step: f64,
-    has_emptied: bool,
-    /// If it moves: its one part, and what is kept up for its evaluation.
-    part: u32,
-    clusters: Vec<u32>,
-    moving_wants: Vec<Call>,
-    /// The flows whose rates may move until the next review: plain ones with at most one whole target, and the others.
-    simple_flows: Vec<SimpleFlow>,
-    other_flows: Vec<u32>,
-    moving_levels: Vec<u32>,
-    reactions: Vec<Call>,
-    transits: Vec<u32>,
-    /// The tracks that note comparisons.
-    comparing: Vec<u32>,
-    /// For each of its members that something reads, the code that marks the readers.
-    notices: Vec<Notice>,
-    margins: Vec<Margin>,
-    /// The least and the greatest room of each margin in the trials of the span.
-    sampled: Vec<[f64; 2]>,
-    /// Their room in the latest trial.
-    latest: Vec<f64>,
     /// What the next review starts from.
     stale_tracks: Vec<u32>,
     is_stale: bool,
     is_filled: bool,
-    has_jumped: bool,
-    has_rung: bool,
-    reviewed_at: Option<Ticks>,
-    remembered_at: Option<Ticks>,
     work: Work,
-    evaluated: Option<(Moment, Stage)>,
-    /// The greatest amount, and quality in each slot, that the errors of small lanes are measured against.
-    size: f64,
+    /// The greatest quality in each slot, that the errors of small lanes are measured against.
     scales: Vec<f64>,
-    /// The sum of those when the lanes were last told.
-    scale: f64,
-}
-
-/// All that an evaluation needs of a flow that takes what it wants and passes on all of it.
-#[derive(Clone, Copy, Debug)]
-struct SimpleFlow {
-    flow: u32,
-    want: u32,
-    total: u32,
-    draw: u32,
-    delivery: Option<u32>,
 }
 
 /// What is under way in a network, which the code that it calls must not start again.
@@ -212,8 +190,41 @@ struct Notice {
 struct Part {
     network: u32,
     group: u32,
+    /// Each before those that it feeds, as far as rings allow.
     stores: Vec<u32>,
     flows: Vec<u32>,
+    transits: Vec<u32>,
+    /// The deliveries of a material that come from other parts, and those that go to them.
+    inlets: Vec<u32>,
+    outlets: Vec<u32>,
+    /// The code of the wants that move and have no [`Driver`] that is linear.
+    moving_wants: Vec<Call>,
+    moving_levels: Vec<u32>,
+    reactions: Vec<Call>,
+    /// The tracks that note comparisons.
+    comparing: Vec<u32>,
+    /// For each of its members that something reads, the code that marks the readers.
+    notices: Vec<Notice>,
+    schedule: Schedule,
+    evaluated: Option<(Moment, Stage)>,
+    margins: Vec<Margin>,
+    /// The least and the greatest room of each margin in the trials of the span.
+    sampled: Vec<[f64; 2]>,
+    /// Their room in the latest trial.
+    latest: Vec<f64>,
+    is_listed: bool,
+    has_jumped: bool,
+    has_rung: bool,
+    reviewed_at: Option<Ticks>,
+    remembered_at: Option<Ticks>,
+    /// The step that its solver last meant to take while no store was about to empty, and whether one just has.
+    free_step: f64,
+    has_emptied: bool,
+    /// For how many spans in a row some store has been [`flush`]ed.
+    flushed_spans: usize,
+    /// The greatest amount, and the sum of the network's scales, when the lanes were last told.
+    size: f64,
+    scale: f64,
     /// How many times it has been found to need a review, and since when.
     alarms: u32,
     counting_since: Ticks,
@@ -234,11 +245,17 @@ struct Store {
     part: u32,
     group: usize,
     track: u32,
+    /// If only actions change it: the record of its place, whose amount its lane copies. It then takes no more spans.
+    pile: Option<usize>,
     notice: Option<Notice>,
     amount: Lanes,
     /// One for each slot. While a quality passes through an empty store, its lane holds the integral of that quality
     /// instead, whose slope tells after an event what the quality was before it.
     loads: Lanes,
+    /// If it feeds another part: for each slot, the integral of its quality while it does.
+    outlet: Option<Lanes>,
+    /// Where the rates of its group's totals start.
+    first_rate: Cell,
     /// The first of some totals of its group: that of the amount, and then that of each slot.
     entered: usize,
     left: usize,
@@ -251,10 +268,9 @@ struct Store {
     /// The first is 0.
     levels: Vec<u32>,
     capacity: Option<u32>,
+    /// Those that distil come last.
     draws: Vec<u32>,
     deliveries: Vec<u32>,
-    /// Those of them whose qualities may have to be worked out in each evaluation.
-    worked_out: Vec<u32>,
     /// Whether it stood at a level, or over its capacity, when it was last placed. It may have left since.
     is_at_level: bool,
     is_full: bool,
@@ -263,6 +279,8 @@ struct Store {
     depth: Depth,
     /// Whether an action has changed its amount since it was last placed.
     has_jumped: bool,
+    /// Whether any of its rates may move until the next review.
+    is_moving: bool,
     /// Of the latest evaluation.
     spill: f64,
     rise: f64,
@@ -272,10 +290,15 @@ struct Store {
     distilled: f64,
     /// The amount at its kept quality that is counted in with a very small one.
     cushion: f64,
+    flush: Option<flush::Flush>,
+    /// The same for all stores that feed each other.
+    ring: u32,
     /// The greatest amount that it has been seen to hold.
     most: f64,
     /// What it held at the start of the latest span.
     amount_before: f64,
+    /// For how many more spans the sizes of its loads are good enough, unless it runs low.
+    calm_spans: u32,
     /// The amount below which the span is no longer trusted.
     low_water: f64,
     mixing: Mixing,
@@ -321,6 +344,9 @@ struct Slot {
     /// The quality when it was last known, and as the store last emptied.
     kept: f64,
     emptied_with: f64,
+    /// In a store that is flushed: the quality that came in at the start of the span, and how fast that has changed.
+    incoming: f64,
+    drift: f64,
     /// In a store that is not empty: whether it was at its limit in the last review.
     is_saturated: bool,
     /// The greatest load that it has been seen to hold.
@@ -367,13 +393,23 @@ pub enum Side {
 struct Flow {
     instance: Instance,
     network: u32,
+    part: u32,
     group: usize,
     track: u32,
     notice: Option<Notice>,
     /// The address of its [`flow_word`]s.
     record: usize,
     wants_whole_spill: bool,
+    /// Whether it has one source or none, no delay, and at most one target, which gets all of it.
+    is_simple: bool,
     want_moves: bool,
+    driver: Option<Driver>,
+    /// The code of its want, if the driver is linear, and the line that the want follows, if it has been fitted.
+    call: Option<Call>,
+    line: Option<schedule::Line>,
+    /// Until the next review: whether its want moves, and whether its rate may.
+    is_stirred: bool,
+    is_moving: bool,
     draws: Range<usize>,
     deliveries: Range<usize>,
     /// For each slot, whether it leaves that quality behind. Empty if it leaves none.
@@ -385,9 +421,12 @@ struct Flow {
     books: ledger::FlowBooks,
     /// With none, it gets all that it wants from its first source.
     cluster: Option<u32>,
-    /// Of the latest evaluation.
-    taken: f64,
-    lack: f64,
+    /// Whether anything has read its qualities.
+    is_read: bool,
+    /// If so, and it takes the qualities of just one store until the next review: where those are.
+    sole_supplier: Option<u32>,
+    taken: Cell,
+    lack: Cell,
     /// The most that it has been seen to want.
     most: f64,
     is_listed: bool,
@@ -404,7 +443,7 @@ struct Draw {
     is_spill: bool,
     /// Whether its flow leaves any quality behind.
     distils: bool,
-    rate: f64,
+    rate: Cell,
 }
 
 /// One target of a flow.
@@ -417,12 +456,15 @@ struct Delivery {
     share: Option<usize>,
     /// For a flow with a delay: the address of the rate that arrives, which those of its loads follow.
     arrival: Option<usize>,
-    /// What it sends on its way.
-    rate: f64,
+    /// What it sends on its way, and what arrives.
+    rate: Cell,
+    arriving: Cell,
     /// Where its qualities are among [`Networks::qualities`].
     qualities: usize,
     /// The slots that must be worked out from the sources of its flow in each evaluation.
     inherited: Vec<usize>,
+    /// The same, where the sources lie in another part.
+    imported: Vec<usize>,
     /// The slots that generated code sets, and the address of the first of their words.
     given: Vec<usize>,
     given_words: usize,
@@ -446,13 +488,22 @@ impl Lanes {
         memory.set_float(self.words + at * Self::WORDS + super::word::RATE, rate);
     }
 
-    #[inline(always)]
-    fn all_words(self, memory: &mut Memory, count: usize) -> &mut [[u64; Lanes::WORDS]] {
-        memory[self.words..][..count * Self::WORDS].as_chunks_mut().0
-    }
-
     /// For each lane: its trial value and its rate.
     const WORDS: usize = 2;
+}
+
+impl Store {
+    /// The rate of one of its totals.
+    #[inline(always)]
+    fn rate_of(&self, total: usize) -> Cell {
+        self.first_rate + total
+    }
+
+    /// The load that comes into a slot.
+    #[inline(always)]
+    fn inflow(&self, at: usize) -> Cell {
+        self.rate_of(self.entered + 1 + at)
+    }
 }
 
 impl Flow {
@@ -473,7 +524,7 @@ impl Networks {
 
     #[inline(always)]
     pub(super) fn total_rates(&self, group: usize) -> &[f64] {
-        &self.total_rates[group]
+        self.sheet.totals(group)
     }
 
     pub(super) fn has_suspects(&self) -> bool {
@@ -484,17 +535,35 @@ impl Networks {
     #[inline(always)]
     pub(super) fn forget_evaluations(&mut self) {
         self.version += 1;
+        self.tried = None;
+    }
+
+    /// The part whose trials the result of a task goes into.
+    fn part_of(&self, task: Task) -> usize {
+        let part = match task {
+            Task::Store(store) | Task::Capacity(store) | Task::Reaction { store, .. } => {
+                self.stores[store as usize].part
+            }
+            Task::Want(flow) | Task::Level { flow, .. } => self.flows[flow as usize].part,
+            Task::Qualities { flow, target } => {
+                let delivery = &self.deliveries[self.flows[flow as usize].deliveries.start + target as usize];
+                self.stores[delivery.store as usize].part
+            }
+        };
+        part as usize
     }
 
     fn network_of(&self, task: Task) -> u32 {
-        match task {
-            Task::Store(store) | Task::Capacity(store) | Task::Reaction { store, .. } => {
-                self.stores[store as usize].network
-            }
-            Task::Want(flow) | Task::Level { flow, .. } | Task::Qualities { flow, .. } => {
-                self.flows[flow as usize].network
-            }
-        }
+        self.parts[self.part_of(task)].network
+    }
+
+    #[inline(always)]
+    fn network_around(&self, part: usize) -> &Network {
+        &self.networks[self.parts[part].network as usize]
+    }
+
+    fn stores_in(&self, part: usize) -> impl Iterator<Item = &Store> {
+        self.parts[part].stores.iter().map(|&store| &self.stores[store as usize])
     }
 
     /// The level that a task gives, if it gives one.

@@ -29,9 +29,9 @@ impl Networks {
         let mut outputs = evaluation.outputs();
         let mut next = || outputs.next().unwrap_or_default();
         for &flow in &rationing.flows {
-            let flow = &mut self.flows[flow as usize];
-            self.draws[flow.draws.clone()].iter_mut().for_each(|draw| draw.rate = next());
-            flow.lack = next();
+            let flow = &self.flows[flow as usize];
+            self.draws[flow.draws.clone()].iter().for_each(|draw| self.sheet[draw.rate] = next());
+            self.sheet[flow.lack] = next();
         }
         rationing.stores.iter().for_each(|&store| self.stores[store as usize].spill = next());
         if let Some(margins) = margins {
@@ -42,75 +42,36 @@ impl Networks {
     /// After its cluster, if it has one.
     #[inline(always)]
     pub(super) fn run_flow(&mut self, memory: &mut Memory, number: u32) {
-        let flow = &mut self.flows[number as usize];
+        let (flow, sheet) = (&self.flows[number as usize], &mut self.sheet);
+        let draws = &self.draws[flow.draws.clone()];
         if flow.cluster.is_none() {
-            flow.taken = flow.word(memory, flow_word::WANT);
-            self.draws[flow.draws.start].rate = flow.taken;
-        } else {
-            flow.taken = self.draws[flow.draws.clone()].iter().map(|draw| draw.rate).fold(0.0, |sum, rate| sum + rate);
+            sheet[draws[0].rate] = flow.word(memory, flow_word::WANT);
         }
-        let totals = &mut self.total_rates[flow.group];
-        totals[flow.total] = flow.taken;
-        if let Some(lacked) = flow.lacked {
-            totals[lacked] = flow.lack;
-        }
-        for delivery in &mut self.deliveries[flow.deliveries.clone()] {
-            delivery.rate = delivery.share.map_or(flow.taken, |share| flow.taken * memory.float(share));
+        let taken = draws.iter().fold(0.0, |sum, draw| sum + sheet[draw.rate]);
+        sheet[flow.taken] = taken;
+        let deliveries = &self.deliveries[flow.deliveries.clone()];
+        for delivery in deliveries {
+            if let Some(share) = delivery.share {
+                sheet[delivery.rate] = taken * memory.float(share);
+            }
         }
         if let Some(transit) = &flow.transit {
-            transit.taken.set_rate(memory, 0, flow.taken);
+            transit.taken.set_rate(memory, 0, taken);
             transit.position.set_rate(memory, 0, flow.word(memory, flow_word::SPEED));
-            for (target, delivery) in self.deliveries[flow.deliveries.clone()].iter().enumerate() {
-                transit.sent.set_rate(memory, target * transit.accounts, delivery.rate);
+            for (target, delivery) in deliveries.iter().enumerate() {
+                transit.sent.set_rate(memory, target * transit.accounts, sheet[delivery.rate]);
             }
         }
     }
 
-    /// After its flows.
-    #[inline(always)]
+    /// After its flows, in a network that does not move. None of them distils.
     pub(super) fn run_store(&mut self, memory: &mut Memory, number: u32) {
         let store = &mut self.stores[number as usize];
-        let mut entering = 0.0;
-        for &delivery in &store.deliveries {
-            let delivery = &self.deliveries[delivery as usize];
-            entering += delivery.arrival.map_or(delivery.rate, |arrival| memory.float(arrival));
-        }
-        let mut carried = 0.0;
-        let mut distilled = 0.0;
-        for &draw in &store.draws {
-            match self.draws[draw as usize] {
-                Draw { is_spill: true, .. } => {}
-                Draw { distils: true, rate, .. } => distilled += rate,
-                Draw { rate, .. } => carried += rate,
-            }
-        }
-        store.entering = entering;
-        store.carried = carried;
-        store.distilled = distilled;
-        store.rise = match store.course {
-            Course::Free => entering - (carried + distilled) - store.spill,
-            Course::Still => 0.0,
-            Course::With(level) => self.levels[level as usize].motion.as_ref().map_or(0.0, |it| memory.float(it.slope)),
-        };
-        store.amount.set_rate(memory, 0, store.rise);
-        let (mut entered, mut left, mut spilled) = (entering, carried + distilled, store.spill);
-        // In a trial past the end of a formula, the rates no longer hold a store at its level. The totals of the span
-        // rest on that trial too, so they take the excess, as they do where an amount is corrected.
-        let excess = entered - left - spilled - store.rise;
-        if excess.abs() > CANCELLED * (entered.abs() + left.abs() + spilled.abs()) {
-            match excess > 0.0 {
-                _ if spilled != 0.0 => spilled += excess,
-                true if store.is_full && store.spilled.is_some() => spilled += excess,
-                true => entered -= excess,
-                false => left += excess,
-            }
-        }
-        let totals = &mut self.total_rates[store.group];
-        totals[store.entered] = entered;
-        totals[store.left] = left;
-        if let Some(total) = store.spilled {
-            totals[total] = spilled;
-        }
+        let arriving = store.deliveries.iter().map(|&delivery| self.deliveries[delivery as usize].arriving);
+        let draws = store.draws.iter().map(|&draw| self.draws[draw as usize]).filter(|draw| !draw.is_spill);
+        let entering = arriving.fold(0.0, |sum, cell| sum + self.sheet[cell]);
+        let carried = draws.fold(0.0, |sum, draw| sum + self.sheet[draw.rate]);
+        store.take_rates([entering, carried, 0.0], &self.levels, &mut self.sheet, memory);
     }
 
     /// Reports how far each value of a flow is from being out of range.
@@ -158,6 +119,46 @@ impl Networks {
         }
         flow.note_greatest(memory);
         found
+    }
+}
+
+impl Store {
+    /// Sets the rates of its amount and of the amount's totals, once its spill is known.
+    #[inline(always)]
+    pub(super) fn take_rates(
+        &mut self,
+        [entering, carried, distilled]: [f64; 3],
+        levels: &[Level],
+        sheet: &mut Sheet,
+        memory: &mut Memory,
+    ) {
+        self.entering = entering;
+        self.carried = carried;
+        self.distilled = distilled;
+        let (mut entered, mut left, mut spilled) = (entering, carried + distilled, self.spill);
+        self.rise = entered - left - spilled;
+        if self.course != Course::Free {
+            let motion =
+                if let Course::With(level) = self.course { levels[level as usize].motion.as_ref() } else { None };
+            let rise = motion.map_or(0.0, |motion| memory.float(motion.slope));
+            // In a trial past the end of a formula, the rates no longer hold a store at its level. The totals of the
+            // span rest on that trial too, so they take the excess, as they do where an amount is corrected.
+            let excess = std::mem::replace(&mut self.rise, rise) - rise;
+            if excess.abs() > CANCELLED * (entered.abs() + left.abs() + spilled.abs()) {
+                match excess > 0.0 {
+                    _ if spilled != 0.0 => spilled += excess,
+                    true if self.is_full && self.spilled.is_some() => spilled += excess,
+                    true => entered -= excess,
+                    false => left += excess,
+                }
+            }
+        }
+        self.amount.set_rate(memory, 0, self.rise);
+        sheet[self.rate_of(self.entered)] = entered;
+        sheet[self.rate_of(self.left)] = left;
+        if let Some(total) = self.spilled {
+            sheet[self.rate_of(total)] = spilled;
+        }
     }
 }
 

@@ -24,6 +24,11 @@ pub(super) struct Room {
     /// The stores and flows whose rates may change.
     stores: Vec<u32>,
     flows: Vec<u32>,
+    /// In a network that moves: the parts that take a new span, and those of them that are still to be scheduled, by group.
+    parts: Vec<u32>,
+    unscheduled: BinaryHeap<Reverse<(u32, u32)>>,
+    /// The clusters that have been formed.
+    clusters: Vec<u32>,
     /// Stores that have yet to be placed against their levels.
     unplaced: Vec<u32>,
     /// Of the cluster that is being gathered: its stores, the flows that they may limit, and all flows at them.
@@ -132,7 +137,7 @@ impl Networks {
     }
 
     /// Rations all that has been listed anew.
-    fn form_clusters(&mut self, memory: &Memory, room: &mut Room, network: usize, now: Ticks) -> Result<(), Vec<u32>> {
+    fn form_clusters(&mut self, memory: &Memory, room: &mut Room, now: Ticks) -> Result<(), Vec<u32>> {
         for &store in &room.stores {
             let store = &mut self.stores[store as usize];
             if store.is_placed {
@@ -145,14 +150,13 @@ impl Networks {
         for &number in &room.flows {
             let flow = &mut self.flows[number as usize];
             if let Some(cluster) = flow.cluster.take() {
-                flow.lack = 0.0;
+                self.sheet[flow.lack] = 0.0;
                 flow.books.note_shortage(false, now);
-                self.draws[flow.draws.clone()].iter_mut().for_each(|draw| draw.rate = 0.0);
+                self.draws[flow.draws.clone()].iter().for_each(|draw| self.sheet[draw.rate] = 0.0);
                 self.release(Some(cluster));
             }
         }
-        let Network { clusters, moves, .. } = &mut self.networks[network];
-        clusters.retain(|&cluster| *moves && self.clusters[cluster as usize].is_some());
+        room.clusters.clear();
         for position in 0..room.stores.len() + room.flows.len() {
             let store = room.stores.get(position).copied();
             let flow = position.checked_sub(room.stores.len()).map(|position| room.flows[position]);
@@ -161,7 +165,7 @@ impl Networks {
             let flow = flow.filter(|&it| self.flows[it as usize].cluster.is_none() && !self.is_plain(it));
             if store.is_some() || flow.is_some() {
                 let cluster = self.form_cluster(memory, room, store, flow, now)?;
-                self.networks[network].clusters.push(cluster);
+                room.clusters.push(cluster);
             }
         }
         Ok(())
@@ -226,8 +230,14 @@ impl State {
         let moves = self.flow.networks.networks[network].moves;
         let tells = tells && self.flow.networks.has_started;
         let marked = self.memory.link(cell::MARKED);
-        for position in 0..self.flow.networks.networks[network].notices.len() * usize::from(tells && moves) {
-            self.give_notice(code, Some(self.flow.networks.networks[network].notices[position]))?;
+        let all = &mut self.flow.networks;
+        let in_parts = room.parts.iter().map(|&part| all.parts[part as usize].stores.len()).sum();
+        all.effort.reviews += room.stores.len().max(in_parts) as u64;
+        for part in room.parts.drain(..).map(|part| part as usize) {
+            self.flow.networks.parts[part].is_listed = false;
+            for position in 0..self.flow.networks.parts[part].notices.len() * usize::from(tells) {
+                self.give_notice(code, Some(self.flow.networks.parts[part].notices[position]))?;
+            }
         }
         for store in room.stores.drain(..) {
             let store = &mut self.flow.networks.stores[store as usize];
@@ -252,70 +262,101 @@ impl State {
     }
 
     fn review_in(&mut self, code: &Code, network: usize, room: &mut Room) -> Fallible {
-        let now = self.now();
-        self.remember_qualities(network);
         let all = &mut self.flow.networks;
         all.forget_evaluations();
         let own = &mut all.networks[network];
         own.is_stale = false;
-        own.reviewed_at = Some(now);
         room.tracks.clear();
         room.tracks.append(&mut own.stale_tracks);
-        // A jump in a quality may change any want.
-        if std::mem::take(&mut own.has_jumped) && own.moves {
-            room.tracks.extend(own.comparing.iter().filter(|&&track| !self.flow.tracks[track as usize].is_stale));
-            room.unplaced.extend(&own.stores);
-        }
         let moves = own.moves;
-        let has_rung = std::mem::take(&mut own.has_rung);
-        self.working(network, Work::Wanting, |state| {
-            state.take_inputs(code, network, room)?;
-            state.place_stores(room);
-            if moves {
-                state.aside(mode::REPLAY, |state| state.find_wants(code, network))?;
+        for position in 0..room.tracks.len() * usize::from(moves) {
+            let part = self.flow.networks.part_of(self.task_of(room.tracks[position]));
+            self.reach_part(room, part);
+            let own = &mut self.flow.networks.parts[part];
+            // A jump in a quality may change any want.
+            if std::mem::take(&mut own.has_jumped) {
+                room.tracks.extend(own.comparing.iter().filter(|&&track| !self.flow.tracks[track as usize].is_stale));
+                room.unplaced.extend(&own.stores);
             }
-            for position in 0..state.flow.networks.networks[network].flows.len() * usize::from(has_rung && moves) {
-                let all = &mut state.flow.networks;
-                let flow = all.networks[network].flows[position];
-                if !all.flows[flow as usize].is_listed && all.examine(&mut state.memory, flow).is_some() {
-                    all.suspects.push(flow);
-                }
-            }
-            for &flow in &room.flows {
-                let all = &mut state.flow.networks;
-                if all.examine(&mut state.memory, flow).is_some() {
-                    all.suspects.push(flow);
-                }
-                if !moves {
-                    state.find_arrivals(flow);
-                }
-            }
-            let formed = state.flow.networks.form_clusters(&state.memory, room, network, now);
-            formed.map_err(|flows| state.stop_unsettled(&flows))
-        })?;
-        if moves {
-            self.flow.networks.list_moving_flows(&mut self.memory, network);
-            self.find_rates(network);
-            self.note_rates_found(network);
-        } else {
-            let (all, memory) = (&mut self.flow.networks, &mut self.memory);
-            for position in 0..all.networks[network].clusters.len() {
-                all.run_cluster(memory, all.networks[network].clusters[position], None);
-            }
+        }
+        self.working(network, Work::Wanting, |state| state.ration_anew(code, network, room))?;
+        let (all, memory) = (&mut self.flow.networks, &mut self.memory);
+        if !moves || all.networks[network].parts.len() > 1 {
+            room.clusters.iter().for_each(|&cluster| all.run_cluster(memory, cluster, None));
             room.flows.iter().for_each(|&flow| all.run_flow(memory, flow));
-            room.stores.iter().for_each(|&store| all.run_store(memory, store));
         }
         for &store in &room.stores {
+            if !moves {
+                self.flow.networks.run_store(&mut self.memory, store);
+            }
             if self.flow.networks.stores[store as usize].is_placed {
                 self.set_bounds(store);
             }
             self.restart_group(self.flow.networks.stores[store as usize].group);
         }
-        if moves {
-            self.restart_group(
-                self.flow.networks.parts[self.flow.networks.networks[network].part as usize].group as usize,
-            );
-            self.review_qualities(code, network)?;
+        self.schedule_parts(code, room)
+    }
+
+    /// Takes the new inputs, and forms the clusters that they reach.
+    fn ration_anew(&mut self, code: &Code, network: usize, room: &mut Room) -> Fallible {
+        self.take_inputs(code, network, room)?;
+        self.place_stores(room);
+        for position in 0..room.stores.len() {
+            self.reach_part(room, self.flow.networks.stores[room.stores[position] as usize].part as usize);
+        }
+        for part in room.parts.iter().map(|&part| part as usize) {
+            self.renew_wants(code, part)?;
+            let all = &mut self.flow.networks;
+            let has_rung = std::mem::take(&mut all.parts[part].has_rung);
+            for position in 0..all.parts[part].flows.len() * usize::from(has_rung) {
+                let number = all.parts[part].flows[position];
+                let flow = &all.flows[number as usize];
+                if !flow.is_listed && flow.want_moves && all.examine(&mut self.memory, number).is_some() {
+                    all.suspects.push(number);
+                }
+            }
+        }
+        for &flow in &room.flows {
+            let all = &mut self.flow.networks;
+            if all.examine(&mut self.memory, flow).is_some() {
+                all.suspects.push(flow);
+            }
+            if !all.networks[network].moves {
+                self.find_arrivals(flow);
+            }
+        }
+        let now = self.now();
+        self.flow.networks.form_clusters(&self.memory, room, now).map_err(|flows| self.stop_unsettled(&flows))
+    }
+
+    /// Lists a part that moves, before anything in it is changed.
+    #[inline]
+    fn reach_part(&mut self, room: &mut Room, part: usize) {
+        let (now, all) = (self.now(), &mut self.flow.networks);
+        if !all.parts[part].is_listed && all.network_around(part).moves {
+            let own = &mut all.parts[part];
+            own.is_listed = true;
+            own.reviewed_at = Some(now);
+            room.parts.push(part as u32);
+            room.unscheduled.push(Reverse((own.group, part as u32)));
+            self.remember_qualities(part);
+        }
+    }
+
+    /// Draws up the schedules of the parts that are listed and of all that they feed, from upstream down.
+    fn schedule_parts(&mut self, code: &Code, room: &mut Room) -> Fallible {
+        while let Some(Reverse((group, part))) = room.unscheduled.pop() {
+            let part = part as usize;
+            self.flow.networks.draw_up_schedule(&mut self.memory, part);
+            self.restart_group(group as usize);
+            self.review_qualities(code, part)?;
+            let first = room.parts.len();
+            let fed: Vec<_> = self.flow.networks.fed_by(part).collect();
+            fed.into_iter().for_each(|fed| self.reach_part(room, fed));
+            for fed in room.parts[first..].iter().map(|&fed| fed as usize) {
+                let network = self.flow.networks.parts[fed].network as usize;
+                self.working(network, Work::Wanting, |state| state.renew_wants(code, fed))?;
+            }
         }
         Ok(())
     }
@@ -336,9 +377,10 @@ impl State {
             match task {
                 Task::Store(store) => room.unplaced.push(store),
                 Task::Want(flow) => {
-                    if compares || !moves {
+                    if compares || !moves || self.flow.networks.flows[flow as usize].call.is_some() {
                         self.record_task(code, number)?;
                     }
+                    self.fit_line(code, flow)?;
                     self.flow.networks.reach_flow(room, flow);
                 }
                 Task::Capacity(_) | Task::Level { .. } => {
@@ -387,6 +429,7 @@ impl State {
             if !std::mem::replace(&mut store.is_listed, true) {
                 room.stores.push(number);
             }
+            self.reach_part(room, self.flow.networks.stores[number as usize].part as usize);
             self.place_store(number);
             let all = &mut self.flow.networks;
             let [_, _, mut flows] = std::mem::take(&mut room.members);
@@ -402,10 +445,10 @@ impl State {
     }
 
     /// Finds where something settles in an empty store, and notes the comparisons that are made of the new qualities.
-    fn review_qualities(&mut self, code: &Code, network: usize) -> Fallible {
-        let comparing = self.flow.networks.networks[network].comparing.len();
+    fn review_qualities(&mut self, code: &Code, part: usize) -> Fallible {
+        let comparing = self.flow.networks.parts[part].comparing.len();
         let late = |state: &State, position: usize| {
-            let track = state.flow.networks.networks[network].comparing[position];
+            let track = state.flow.networks.parts[part].comparing[position];
             matches!(state.task_of(track), Task::Reaction { .. } | Task::Qualities { .. }).then_some(track)
         };
         let mut is_needed = false;
@@ -415,10 +458,11 @@ impl State {
                 is_needed = true;
             }
         }
-        is_needed |= self.find_crusts(network);
+        is_needed |= self.find_crusts(part);
+        self.take_imports(part);
         if is_needed {
-            self.evaluate_network(code, network, Stage::Qualities)?;
-            self.find_new_crusts(network);
+            self.evaluate_part(code, part, Stage::Qualities)?;
+            self.find_new_crusts(part);
         }
         for position in 0..comparing {
             if let Some(track) = late(self, position) {
@@ -434,6 +478,7 @@ impl State {
         while let Some(flow) = self.flow.networks.suspects.pop() {
             let Flow { track, network, .. } = self.flow.networks.flows[flow as usize];
             self.working(network as usize, Work::Wanting, |state| state.record_task(code, track))?;
+            self.flow.networks.forget_evaluations();
             if let Some(complaint) = self.flow.networks.examine(&mut self.memory, flow) {
                 return Err(self.complain(flow, complaint));
             }

@@ -1,6 +1,7 @@
 //! What is done to a store at an event and at the start of a span: placing it against its levels, and seeing its
 //! qualities through the moments at which it empties and fills.
 
+use super::schedule::Intake;
 use super::*;
 use crate::State;
 use crate::flow::tape::mode;
@@ -13,6 +14,12 @@ const FEW_TICKS: f64 = 64.0;
 /// The share of its amount that a store with qualities may lose in one step, and below which the step is cut short.
 const MOST_LOST: f64 = 0.8;
 const LOW_WATER: f64 = 0.1;
+/// A store that lasts so many steps has no say in their length.
+const FAR_FROM_EMPTY: f64 = 8.0;
+/// For how many spans the sizes of the loads of a store that holds this share of its greatest amount are left as they
+/// are, where qualities are not read at single moments.
+const CALM_SPANS: u32 = 8;
+const CALM_SHARE: f64 = 0.01;
 /// The share of a network's greatest amount, and of a slot's greatest quality, below which errors are absolute.
 const LEAST_TOTAL: f64 = 1e-3;
 const LEAST_AMOUNT: f64 = 1e-9;
@@ -158,18 +165,24 @@ impl State {
         self.flow.groups[store.group].solver.put_back(store.loads.first + at, load);
     }
 
-    /// Before anything in a network is changed in an instant: keeps the qualities that its stores have had until now.
+    /// Before anything in a part is changed in an instant: keeps the qualities that its stores have had until now.
     /// From then on the lanes of empty stores hold their loads.
-    pub(super) fn remember_qualities(&mut self, network: usize) {
+    pub(super) fn remember_qualities(&mut self, part: usize) {
         let now = self.now();
         let all = &mut self.flow.networks;
-        let own = &mut all.networks[network];
-        if own.slots == 0 || !own.moves || own.remembered_at.replace(now) == Some(now) {
+        let own = &mut all.parts[part];
+        let network = &all.networks[own.network as usize];
+        if network.slots == 0 || !network.moves || own.remembered_at.replace(now) == Some(now) {
             return;
         }
-        for store in own.stores.iter().map(|&store| &all.stores[store as usize]) {
+        for &store in &own.stores {
+            let store = &mut all.stores[store as usize];
+            store.flush = None;
             let group = &mut self.flow.groups[store.group];
             let amount = group.value(store.amount.first, now);
+            for lane in store.outlet.iter().flat_map(|outlet| outlet.first..outlet.first + store.slots.len()) {
+                group.solver.put_back(lane, 0.0);
+            }
             for (lane, slot) in (store.loads.first..).zip(&mut all.slots[store.slots.clone()]) {
                 if store.holds_load(slot) {
                     slot.kept = if store.depth == Depth::Empty {
@@ -199,7 +212,7 @@ impl State {
             let load = self.load(store, at);
             let carrying = all.carrying(store, at);
             let concentrates = carrying < store.carried + store.distilled
-                && all.inflows[index] > limit * (carrying + store.spill + store.rise);
+                && all.sheet[store.inflow(at)] > limit * (carrying + store.spill + store.rise);
             let settles = (kept >= limit || concentrates) && load > limit * amount;
             let remaining = if settles { load } else { kept * amount };
             self.set_load(number, at, remaining);
@@ -216,22 +229,17 @@ impl State {
             let all = &mut self.flow.networks;
             let store = &mut all.stores[number as usize];
             store.depth = Depth::Empty;
-            all.networks[store.network as usize].has_emptied = true;
+            all.parts[store.part as usize].has_emptied = true;
             all.slots[store.slots.clone()].iter_mut().for_each(|slot| slot.emptied_with = slot.kept);
         }
     }
 
     /// Notes where something lies settled in an empty store. Gives whether any store with qualities is empty.
-    pub(super) fn find_crusts(&mut self, network: usize) -> bool {
-        let mut has_empty = false;
-        for position in 0..self.flow.networks.networks[network].stores.len() {
-            let number = self.flow.networks.networks[network].stores[position];
-            let store = &self.flow.networks.stores[number as usize];
-            for (at, index) in store.slots.clone().enumerate().filter({
-                let is_empty = store.depth == Depth::Empty;
-                move |_| is_empty
-            }) {
-                has_empty = true;
+    pub(super) fn find_crusts(&mut self, part: usize) -> bool {
+        for turn in 0..self.flow.networks.parts[part].schedule.empty.len() {
+            let schedule = &self.flow.networks.parts[part].schedule;
+            let number = schedule.intakes[schedule.empty[turn] as usize].store;
+            for (at, index) in self.flow.networks.stores[number as usize].slots.clone().enumerate() {
                 let load = self.load(&self.flow.networks.stores[number as usize], at);
                 self.flow.networks.slots[index].has_crust = load > 0.0;
                 if load < 0.0 {
@@ -240,17 +248,15 @@ impl State {
                 }
             }
         }
-        has_empty
+        !self.flow.networks.parts[part].schedule.empty.is_empty()
     }
 
-    /// Once the network is mixed: notes where something begins to settle.
-    pub(super) fn find_new_crusts(&mut self, network: usize) {
+    /// Once the part is mixed: notes where something begins to settle.
+    pub(super) fn find_new_crusts(&mut self, part: usize) {
         let all = &mut self.flow.networks;
-        for position in 0..all.networks[network].stores.len() {
-            let store = &all.stores[all.networks[network].stores[position] as usize];
-            if store.depth != Depth::Empty {
-                continue;
-            }
+        let schedule = &all.parts[part].schedule;
+        for &position in &schedule.empty {
+            let store = &all.stores[schedule.intakes[position as usize].store as usize];
             loop {
                 let is_used_up = |(_, margin): &(usize, Margin)| margin.room < 0.5e-11 * margin.size;
                 let Some((at, _)) = all.crust_margins(store).find(is_used_up) else { break };
@@ -262,71 +268,85 @@ impl State {
     /// Before a group takes its next span. Gives the last tick that the span may reach.
     #[inline(never)]
     pub(in crate::flow) fn prepare_span(&mut self, code: &Code, group: usize) -> Fallible<Ticks> {
-        let now = self.now();
         let mut limit = Ticks::MAX;
         for position in 0..self.flow.groups[group].moving_networks.len() {
-            let network = self.flow.groups[group].moving_networks[position] as usize;
-            let own = &mut self.flow.networks.networks[network];
-            let is_reviewed = own.reviewed_at == Some(now);
+            let part = self.flow.groups[group].moving_networks[position] as usize;
+            let is_reviewed = self.flow.networks.parts[part].reviewed_at == Some(self.now());
+            let own = &mut self.flow.networks.parts[part];
             own.sampled.clear();
             if !is_reviewed {
                 own.sampled.extend(own.latest.iter().map(|&room| [room; 2]));
             }
-            if own.slots > 0 {
-                if is_reviewed {
-                    self.find_scales(code, network)?;
-                    self.start_filling(code, network)?;
-                }
-                for position in 0..self.flow.networks.networks[network].stores.len() {
-                    let store = self.flow.networks.networks[network].stores[position];
-                    limit = limit.min(self.prepare_mixing(store, is_reviewed));
-                }
-                let (own, solver) = (&mut self.flow.networks.networks[network], &mut self.flow.groups[group].solver);
-                if std::mem::take(&mut own.has_emptied) {
-                    solver.try_step_of_at_least(own.free_step);
-                } else if (limit - now) as f64 > own.free_step || solver.next_step() > own.free_step {
-                    own.free_step = solver.next_step();
-                }
+            if self.flow.networks.network_around(part).slots > 0 {
+                limit = limit.min(self.prepare_loads(code, part, is_reviewed)?);
             }
-            for position in 0..self.flow.networks.networks[network].transits.len() {
-                limit = limit.min(self.transit_limit(self.flow.networks.networks[network].transits[position]));
+            for position in 0..self.flow.networks.parts[part].transits.len() {
+                limit = limit.min(self.transit_limit(self.flow.networks.parts[part].transits[position]));
             }
-            self.set_least_sizes(network, group);
+            self.set_least_sizes(part, group);
         }
         Ok(limit)
     }
 
+    fn prepare_loads(&mut self, code: &Code, part: usize, is_reviewed: bool) -> Fallible<Ticks> {
+        let known = self.take_imports(part);
+        if is_reviewed {
+            self.find_scales(code, part)?;
+            self.start_filling(code, part)?;
+        }
+        let (now, mut limit) = (self.now(), Ticks::MAX);
+        for position in 0..self.flow.networks.parts[part].stores.len() {
+            let Intake { store, outflow, rise, .. } = self.flow.networks.parts[part].schedule.intakes[position];
+            limit = limit.min(self.prepare_mixing(store, outflow, rise, is_reviewed));
+            let all = &mut self.flow.networks;
+            all.parts[part].schedule.intakes[position].choose_handling(&all.stores[store as usize]);
+        }
+        let own = &mut self.flow.networks.parts[part];
+        let solver = &mut self.flow.groups[own.group as usize].solver;
+        if std::mem::take(&mut own.has_emptied) {
+            solver.try_step_of_at_least(own.free_step);
+        } else if (limit - now) as f64 > FAR_FROM_EMPTY * own.free_step || solver.next_step() > own.free_step {
+            own.free_step = solver.next_step();
+        }
+        if !self.flow.networks.network_around(part).is_sampled {
+            limit = limit.min(self.prepare_flushing(code, part)?);
+        }
+        Ok(self.shared_end(part, limit.min(known)))
+    }
+
     /// A quality that no store has yet takes its scale from what flows bring.
-    fn find_scales(&mut self, code: &Code, network: usize) -> Fallible {
-        if !self.flow.networks.networks[network].scales.contains(&0.0) {
+    fn find_scales(&mut self, code: &Code, part: usize) -> Fallible {
+        if !self.flow.networks.network_around(part).scales.contains(&0.0) {
             return Ok(());
         }
-        self.evaluate_network(code, network, Stage::Qualities)?;
-        self.aside(mode::REPLAY, |state| state.carry_loads(code, network))?;
+        self.evaluate_part(code, part, Stage::Qualities)?;
+        self.aside(mode::REPLAY, |state| state.carry_loads(code, part))?;
         let all = &mut self.flow.networks;
-        let Network { flows, scales, .. } = &mut all.networks[network];
-        let deliveries = flows.iter().flat_map(|&flow| &all.deliveries[all.flows[flow as usize].deliveries.clone()]);
-        for delivery in deliveries.filter(|delivery| delivery.rate != 0.0) {
+        let network = all.parts[part].network as usize;
+        let mut scales = std::mem::take(&mut all.networks[network].scales);
+        for delivery in all.deliveries_in(part).filter(|delivery| all.sheet[delivery.rate] != 0.0) {
             for (scale, quality) in scales.iter_mut().zip(&all.qualities[delivery.qualities..]) {
                 *scale = scale.max(quality.abs());
             }
         }
+        all.networks[network].scales = scales;
+        all.parts[part].stores.iter().for_each(|&store| all.stores[store as usize].calm_spans = 0);
         Ok(())
     }
 
     /// Gives each empty store that begins to fill the qualities of its first drops.
-    fn start_filling(&mut self, code: &Code, network: usize) -> Fallible {
+    fn start_filling(&mut self, code: &Code, part: usize) -> Fallible {
         let fills = |all: &Networks, store: &Store| {
             store.depth == Depth::Empty && all.levels[store.levels[0] as usize].heading == Side::Above
         };
         let all = &self.flow.networks;
-        if !all.networks[network].stores.iter().any(|&store| fills(all, &all.stores[store as usize])) {
+        if !all.empty_stores(part).any(|(_, store)| fills(all, store)) {
             return Ok(());
         }
-        self.evaluate_network(code, network, Stage::Qualities)?;
+        self.evaluate_part(code, part, Stage::Qualities)?;
         let all = &mut self.flow.networks;
-        for position in 0..all.networks[network].stores.len() {
-            let number = all.networks[network].stores[position] as usize;
+        for position in 0..all.parts[part].stores.len() {
+            let number = all.parts[part].stores[position] as usize;
             if fills(all, &all.stores[number]) {
                 all.stores[number].depth = Depth::Deep;
                 for index in all.stores[number].slots.clone() {
@@ -340,40 +360,59 @@ impl State {
     }
 
     /// The quality of a store is its load over its amount, so steps must not pass the point at which that is 0.
-    fn prepare_mixing(&mut self, number: u32, is_reviewed: bool) -> Ticks {
+    fn prepare_mixing(&mut self, number: u32, outflow: f64, rise: f64, is_reviewed: bool) -> Ticks {
         let now = self.now();
         let all = &mut self.flow.networks;
         let store = &mut all.stores[number as usize];
         store.low_water = f64::NEG_INFINITY;
-        if store.depth == Depth::Empty {
+        if store.depth == Depth::Empty || store.outlet.is_some() {
             // What passes through may jump in quality when it is a mere trickle. Its integral may be out by a tick.
             let (solver, scales) =
                 (&mut self.flow.groups[store.group].solver, &all.networks[store.network as usize].scales);
-            for ((lane, slot), scale) in (store.loads.first..).zip(&all.slots[store.slots.clone()]).zip(scales) {
-                if !slot.has_crust {
-                    solver.set_least(lane, scale.max(slot.kept.abs()) / all.ticks_per_time / all.tolerance);
-                }
+            for (at, (slot, scale)) in all.slots[store.slots.clone()].iter().zip(scales).enumerate() {
+                let integrals = (!store.holds_load(slot)).then_some(store.loads).into_iter().chain(store.outlet);
+                let least = scale.max(slot.kept.abs()) / all.ticks_per_time / all.tolerance;
+                integrals.for_each(|lanes| solver.set_least(lanes.first + at, least));
             }
+        }
+        if store.depth == Depth::Empty {
             return Ticks::MAX;
         }
         let group = &mut self.flow.groups[store.group];
         let amount = group.value(store.amount.first, now);
         let per_tick = 1.0 / all.ticks_per_time;
-        let rise = if is_reviewed { store.rise * per_tick } else { group.solver.piece(store.amount.first).slope(now) };
+        let outflow = outflow * per_tick;
+        let is_of_now = is_reviewed || group.solver.end() == now;
+        let rise = if is_of_now { rise * per_tick } else { group.solver.piece(store.amount.first).slope(now) };
         let Network { scales, is_sampled, .. } = &mut all.networks[store.network as usize];
         let depth = if *is_sampled { SAMPLED_DEPTH } else { UNSAMPLED_DEPTH };
         store.most = store.most.max(amount);
-        let passing = (store.carried + store.distilled + store.spill) * per_tick + rise.max(0.0);
-        let cushion = (FEW_TICKS * passing - amount).max(0.0);
-        for ((lane, slot), scale) in (store.loads.first..).zip(&mut all.slots[store.slots.clone()]).zip(scales) {
-            slot.kept = store.quality(slot, amount, group.solver.value(lane, now));
+        let cushion = (FEW_TICKS * (outflow + rise.abs()) - amount).max(0.0);
+        let is_calm = !*is_sampled && amount > CALM_SHARE * store.most && cushion == 0.0 && store.flush.is_none();
+        let is_known = is_calm && store.calm_spans > 0;
+        store.calm_spans = if is_known { store.calm_spans - 1 } else { CALM_SPANS * u32::from(is_calm) };
+        // A store that fills is judged by what it will hold at the end of the step.
+        let gain = if *is_sampled { 0.0 } else { rise.max(0.0) * group.solver.next_step() };
+        let mut dissolved_in: Option<f64> = None;
+        let slots = &mut all.slots[if is_known { 0..0 } else { store.slots.clone() }];
+        for ((lane, slot), scale) in (store.loads.first..).zip(slots).zip(scales) {
+            let load = group.solver.value(lane, now);
+            slot.kept = store.quality(slot, amount, load);
             *scale = scale.max(slot.kept.abs());
             if is_reviewed {
                 slot.is_saturated = slot.kept >= slot.limit;
             }
-            let load = (amount + cushion) * slot.kept.abs().max(LEAST_QUALITY * *scale);
-            slot.most = slot.most.max(load);
-            group.solver.set_least(lane, slot.most.min(depth * load));
+            let quality = slot.kept.abs().max(LEAST_QUALITY * *scale);
+            slot.most = slot.most.max((amount + cushion) * quality);
+            let least = slot.most.min(depth * (amount + cushion + gain) * quality);
+            group.solver.set_least(lane, least);
+            // The first drops dissolve a crust, and the quality then has a kink, which steps would find only by failing.
+            if load > 2.0 * slot.limit * amount && rise > 0.0 && is_reviewed {
+                let ticks = (load / slot.limit - amount) / (rise + outflow);
+                if ticks * outflow * slot.limit > all.tolerance * least {
+                    dissolved_in = Some(dissolved_in.map_or(ticks, |other| other.max(ticks)));
+                }
+            }
         }
         store.cushion = cushion;
         // A level above 0 stops it in time.
@@ -387,7 +426,7 @@ impl State {
         store.low_water = if LOW_WATER * amount > floor { LOW_WATER * amount } else { f64::NEG_INFINITY };
         store.depth = Depth::Deep;
         // The steps that suit a store shrink with its amount, which the solver would learn only by failing.
-        if !is_reviewed && rise < 0.0 && amount < store.amount_before {
+        if rise < 0.0 && amount < store.amount_before {
             group.solver.shorten_step_for(
                 store.loads.first..store.loads.first + store.slots.len(),
                 amount / store.amount_before,
@@ -398,15 +437,17 @@ impl State {
             group.must_restart = true;
             self.close_loads(number, amount);
         }
-        now.saturating_add((MOST_LOST * ticks_left) as Ticks)
+        now.saturating_add((MOST_LOST * ticks_left).min(dissolved_in.unwrap_or(f64::INFINITY)).max(1.0) as Ticks)
     }
 
     /// Lanes that start from 0 cannot be held to a share of their own size. They borrow one from their network.
-    fn set_least_sizes(&mut self, network: usize, group: usize) {
+    fn set_least_sizes(&mut self, part: usize, group: usize) {
         let now = self.now();
         let (all, solver) = (&mut self.flow.networks, &mut self.flow.groups[group].solver);
-        let own = &mut all.networks[network];
-        own.flows.iter().for_each(|&flow| all.flows[flow as usize].note_greatest(&self.memory));
+        let own = &mut all.parts[part];
+        let scales = &all.networks[own.network as usize].scales;
+        let moving = own.schedule.copies.iter().map(|copy| &copy.flow).chain(&own.schedule.flows);
+        moving.for_each(|&flow| all.flows[flow as usize].note_greatest(&self.memory));
         let stores = || own.stores.iter().map(|&store| &all.stores[store as usize]);
         let brief = FEW_TICKS / all.ticks_per_time / LEAST_AMOUNT;
         let sizes = stores().map(|it| solver.value(it.amount.first, now).max(solver.total_so_far(it.entered)));
@@ -414,9 +455,14 @@ impl State {
         let size = if own.size > 0.0 {
             size
         } else {
-            own.flows.iter().map(|&flow| all.flows[flow as usize].most * brief * 1e-3).fold(size, f64::max)
+            let inlets = own.inlets.iter().map(|&delivery| &all.deliveries[delivery as usize].flow);
+            own.flows
+                .iter()
+                .chain(inlets)
+                .map(|&flow| all.flows[flow as usize].most * brief * 1e-3)
+                .fold(size, f64::max)
         };
-        let scale: f64 = own.scales.iter().sum();
+        let scale: f64 = scales.iter().sum();
         if size <= 2.0 * own.size && scale <= 2.0 * own.scale {
             return;
         }
@@ -424,11 +470,11 @@ impl State {
         for store in stores() {
             solver.set_least(store.amount.first, LEAST_AMOUNT * size);
             for first in [Some(store.entered), Some(store.left), store.spilled].into_iter().flatten() {
-                for (total, scale) in (first..).zip([1.0].iter().chain(&own.scales)) {
+                for (total, scale) in (first..).zip([1.0].iter().chain(scales)) {
                     solver.set_least_total(total, LEAST_TOTAL * size * scale);
                 }
             }
-            for (total, scale) in store.made.iter().flat_map(|&first| (first..).zip(&own.scales)) {
+            for (total, scale) in store.made.iter().flat_map(|&first| (first..).zip(scales)) {
                 solver.set_least_total(total, LEAST_TOTAL * size * scale);
             }
         }

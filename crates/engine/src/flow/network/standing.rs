@@ -37,10 +37,11 @@ impl Run {
     pub fn standing(&mut self, store: u32) -> Result<Standing, Failure> {
         self.attempt(|state, _| {
             let network = state.flow.networks.stores[store as usize].network as usize;
-            state.bring_up_to_date(network, Some(Stage::Rates))?;
+            let parts = state.flow.networks.networks[network].parts.clone();
+            parts.iter().try_for_each(|&part| state.bring_up_to_date(part as usize, Some(Stage::Rates)))?;
             let all = &state.flow.networks;
-            let stores = all.networks[network].stores.iter().map(|&store| &all.stores[store as usize]);
-            let mut flows = all.networks[network].flows.clone();
+            let stores = parts.iter().flat_map(|&part| all.stores_in(part as usize));
+            let mut flows: Vec<_> = parts.iter().flat_map(|&part| &all.parts[part as usize].flows).copied().collect();
             flows.sort_unstable();
             Ok(Standing {
                 flows: flows.into_iter().map(|flow| all.flow_standing(&state.memory, flow)).collect(),
@@ -58,12 +59,12 @@ impl Networks {
             let side = level.map(|level| if level.side == Side::At { level.heading } else { level.side });
             EndStanding { store: self.stores[store as usize].instance, rate, is_spill, side }
         };
-        let source = |draw: &Draw| Some(end(draw.store?, draw.level, draw.rate, draw.is_spill));
-        let target = |it: &Delivery| end(it.store, it.level, it.arrival.map_or(it.rate, |at| memory.float(at)), false);
+        let source = |draw: &Draw| Some(end(draw.store?, draw.level, self.sheet[draw.rate], draw.is_spill));
+        let target = |it: &Delivery| end(it.store, it.level, self.sheet[it.arriving], false);
         FlowStanding {
             flow: flow.instance,
-            taken: flow.taken,
-            lack: flow.lack,
+            taken: self.sheet[flow.taken],
+            lack: self.sheet[flow.lack],
             priority: flow.word(memory, flow_word::PRIORITY),
             sources: self.draws[flow.draws.clone()].iter().filter_map(source).collect(),
             targets: self.deliveries[flow.deliveries.clone()].iter().map(target).collect(),

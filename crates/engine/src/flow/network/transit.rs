@@ -117,7 +117,7 @@ impl Transit {
 
 impl Networks {
     pub(in crate::flow) fn bytes(&self) -> usize {
-        let transits = self.networks.iter().flat_map(|network| &network.transits);
+        let transits = self.parts.iter().flat_map(|part| &part.transits);
         transits.filter_map(|&flow| self.flows[flow as usize].transit.as_ref()).map(|transit| transit.bytes()).sum()
     }
 }
@@ -125,19 +125,22 @@ impl Networks {
 impl State {
     /// Sets the rates at which a flow's amount and loads arrive, if it has a delay.
     pub(super) fn find_arrivals(&mut self, flow: u32) {
-        let all = &self.flow.networks;
+        let Flow { group, transit: Some(transit), .. } = &self.flow.networks.flows[flow as usize] else { return };
+        let position = self.lane_value(*group, transit.position, 0);
+        let all = &mut self.flow.networks;
         let flow = &all.flows[flow as usize];
         let Some(transit) = &flow.transit else { return };
         let speed = flow.word(&self.memory, flow_word::SPEED);
-        let at_end = transit.at_end(self.lane_value(flow.group, transit.position, 0));
+        let at_end = transit.at_end(position);
         let mut densities = at_end.into_iter().flat_map(|(stretch, ticks)| stretch.densities(ticks));
-        let arrivals = all.deliveries[flow.deliveries.clone()].iter().filter_map(|delivery| delivery.arrival);
-        for (target, arrival) in arrivals.enumerate() {
+        let arrivals = all.deliveries[flow.deliveries.clone()].iter().filter_map(|it| Some((it.arrival?, it.arriving)));
+        for (target, (arrival, arriving)) in arrivals.enumerate() {
             for account in 0..transit.accounts {
                 self.memory.set_float(arrival + account, speed * densities.next().unwrap_or(0.0));
             }
             // Where nothing was sent, the slope of the total may be just below 0.
             let rate = self.memory.float(arrival);
+            all.sheet[arriving] = if rate <= 0.0 { 0.0 } else { rate };
             if rate <= 0.0 {
                 self.memory[arrival..arrival + transit.accounts].fill(0);
             } else if rate < TRICKLE * flow.most {
@@ -184,14 +187,21 @@ impl State {
         self.now().saturating_add(if ticks >= 0.0 { ticks as Ticks } else { Ticks::MAX }).saturating_add(2)
     }
 
-    /// Once a group has a new span: keeps what its belts take in it.
+    /// Once a group has a new span: keeps what its belts take in it, and tells the parts that it feeds.
     pub(in crate::flow) fn remember_span(&mut self, group: usize) {
+        for position in 0..self.flow.groups[group].moving_networks.len() {
+            self.restart_downstream(self.flow.groups[group].moving_networks[position] as usize);
+        }
         let now = self.now();
-        let (all, group) = (&mut self.flow.networks, &self.flow.groups[group]);
+        let (all, group) = (&mut self.flow.networks, &mut self.flow.groups[group]);
         all.forget_evaluations();
         for part in group.parts.iter().map(|&part| &all.parts[part as usize]) {
             let network = &all.networks[part.network as usize];
-            for &flow in if network.moves { &network.transits } else { &part.flows } {
+            all.effort.spans += part.stores.len() as u64;
+            for store in part.stores.iter().map(|&store| &all.stores[store as usize]).filter(|it| it.pile.is_none()) {
+                group.lanes[store.amount.first].range = group.solver.range(store.amount.first);
+            }
+            for &flow in &part.transits {
                 let flow = &mut all.flows[flow as usize];
                 let length = flow.word(&self.memory, flow_word::LENGTH);
                 let Some(transit) = &mut flow.transit else { continue };

@@ -7,7 +7,7 @@ use crate::flow::track::NO_SITE;
 use crate::helper::{Fallible, Stopped};
 use crate::instant::Code;
 use situa_diagnostics::Diagnostic;
-use situa_numerics::ode::{Edge, Found, Gap, Guards};
+use situa_numerics::ode::{Edge, Found, Gap, Guards, Solver};
 
 /// So many reviews that are on average fewer ticks apart than [`CROWDED`] get nowhere.
 const ALARMS: u32 = 10_000;
@@ -19,11 +19,11 @@ const NOISE: f64 = 1e-8;
 /// The solver has followed every want over its step, so a margin has no feature shorter than one of so many pieces.
 const PIECES_OF_A_STEP: i64 = 32;
 
-/// Evaluates a network for later ticks.
+/// Evaluates a part for later ticks.
 struct Margins<'a> {
     state: &'a mut State,
     code: &'a Code,
-    network: usize,
+    part: usize,
     stage: Stage,
     /// A limit or an interruption, which is no fault of the evaluation.
     stopped: Option<Stopped>,
@@ -35,14 +35,27 @@ fn is_clear(&[least, most]: &[f64; 2]) -> bool {
     most - least <= least
 }
 
+/// The first tick after `now` and up to `to` at which an amount reaches a level. One that has only just left it must pass
+/// it by more than the solver can err, and is then put back, which makes or loses that much.
+fn arrival(solver: &Solver, lane: usize, level: Edge, now: Ticks, to: Ticks) -> Option<Ticks> {
+    let passed = solver.overrun(lane, level, now, to);
+    let is_clear = |&tick: &Ticks| {
+        tick < passed.unwrap_or(to)
+            && level.value > 0.0
+            && level.sign * (level.value - solver.value(lane, tick)) > crate::ROUNDING * level.value
+    };
+    let later = now + solver.span() / PIECES_OF_A_STEP;
+    [now, later].into_iter().find(is_clear).map_or(passed, |from| solver.crossing(lane, level, from, to))
+}
+
 impl Guards for Margins<'_> {
     fn read(&mut self, tick: Ticks, gaps: &mut Vec<Gap>) -> bool {
         let state = &mut *self.state;
         state.look_ahead(mode::REPLAY, tick - state.now());
-        let is_known = self.stopped.is_none() && state.evaluate_network(self.code, self.network, self.stage).is_ok();
+        let is_known = self.stopped.is_none() && state.evaluate_part(self.code, self.part, self.stage).is_ok();
         if is_known {
-            let of_rates = state.add_margins(self.network);
-            let Network { margins, sampled, .. } = &mut state.flow.networks.networks[self.network];
+            let of_rates = state.add_margins(self.part);
+            let Part { margins, sampled, .. } = &mut state.flow.networks.parts[self.part];
             let doubtful =
                 margins.iter().zip(&*sampled).filter(|(_, range)| !is_clear(range)).map(|(margin, _)| margin);
             gaps.extend(doubtful.map(|it| Gap {
@@ -65,32 +78,34 @@ impl State {
     pub(in crate::flow) fn scan_part(&mut self, code: &Code, first_store: u32, track: usize) -> Fallible {
         let (all, now) = (&self.flow.networks, self.now());
         let part = all.stores[first_store as usize].part as usize;
-        let Part { network, group, ref stores, ref flows, .. } = all.parts[part];
-        let (network, group) = (network as usize, &self.flow.groups[group as usize]);
+        let own = &all.parts[part];
+        let group = &self.flow.groups[own.group as usize];
         let mut next = self.flow.tracks[track].next;
         let mut changes = false;
         let mut take = |next: &mut Ticks, found: Option<Ticks>| {
             changes |= found.is_some();
             *next = found.unwrap_or(*next);
         };
-        for store in stores.iter().map(|&store| &all.stores[store as usize]) {
+        for store in all.stores_in(part) {
             let lane = store.amount.first;
             let [low, high] = group.lanes[lane].bounds;
             for (value, sign) in [(low, -1.0), (high, 1.0), (store.low_water, -1.0)] {
-                if value.is_finite() && store.course != Course::Still {
-                    let found = group.solver.overrun(lane, Edge { value, sign }, now, next);
+                let edge = Edge { value, sign };
+                if !group.lanes[lane].stays_short_of(edge) && value.is_finite() && store.course != Course::Still {
+                    let found = arrival(&group.solver, lane, edge, now, next);
                     take(&mut next, found);
                 }
             }
+        }
+        for (_, store) in all.empty_stores(part) {
             for (lane, slot) in (store.loads.first..).zip(&all.slots[store.slots.clone()]) {
-                if store.depth == Depth::Empty && slot.has_crust {
+                if slot.has_crust {
                     let found = group.solver.overrun(lane, Edge { value: 0.0, sign: -1.0 }, now, next);
                     take(&mut next, found);
                 }
             }
         }
-        let own = &all.networks[network];
-        for flow in if own.moves { &own.transits } else { flows } {
+        for flow in &own.transits {
             if let Some((lane, edge)) = all.flows[*flow as usize].transit.as_ref().and_then(|it| it.next_break()) {
                 let found = group.solver.crossing(lane, edge, now, next);
                 take(&mut next, found);
@@ -115,12 +130,12 @@ impl State {
 
     fn search_margins(&mut self, code: &Code, part: usize, to: Ticks) -> Fallible<Found> {
         let (all, now) = (&self.flow.networks, self.now());
-        let Part { network, group, mut search_steps, ref stores, .. } = all.parts[part];
-        let has_empty = stores.iter().any(|&store| all.stores[store as usize].depth == Depth::Empty);
+        let Part { group, mut search_steps, .. } = all.parts[part];
+        let has_empty = all.empty_stores(part).next().is_some();
         let stage = if has_empty { Stage::Qualities } else { Stage::Rates };
         let finest = self.flow.groups[group as usize].solver.span() / PIECES_OF_A_STEP;
         let mut samples = std::mem::take(&mut self.flow.samples);
-        let mut margins = Margins { state: self, code, network: network as usize, stage, stopped: None };
+        let mut margins = Margins { state: self, code, part, stage, stopped: None };
         search_steps.try_at_least(to - now);
         let found = samples.search_down_to(&mut margins, finest, &mut search_steps, now, to);
         margins.stopped.map_or(Ok(()), Err)?;
@@ -133,27 +148,26 @@ impl State {
     pub(in crate::flow) fn ring_part(&mut self, first_store: u32) -> Fallible {
         let now = self.now();
         let number = self.flow.networks.stores[first_store as usize].part as usize;
-        let network = self.flow.networks.parts[number].network as usize;
         for position in 0..self.flow.networks.parts[number].stores.len() {
             let all = &self.flow.networks;
             self.mark_track(all.stores[all.parts[number].stores[position] as usize].track);
         }
-        for position in 0..self.flow.networks.parts[number].flows.len() {
-            let flow = self.flow.networks.parts[number].flows[position];
+        for position in 0..self.flow.networks.parts[number].transits.len() {
+            let flow = self.flow.networks.parts[number].transits[position];
             if self.pass_breaks(flow) {
                 self.mark_track(self.flow.networks.flows[flow as usize].track);
             }
         }
-        for position in 0..self.flow.networks.networks[network].moving_levels.len() {
+        for position in 0..self.flow.networks.parts[number].moving_levels.len() {
             let all = &self.flow.networks;
-            let motion = all.levels[all.networks[network].moving_levels[position] as usize].motion.as_ref();
+            let motion = all.levels[all.parts[number].moving_levels[position] as usize].motion.as_ref();
             if let Some(track) = motion.filter(|motion| motion.until <= now).map(|motion| motion.track) {
                 self.mark_track(track);
             }
         }
         self.flow.switches += 1;
-        self.flow.networks.networks[network].has_rung = true;
         let part = &mut self.flow.networks.parts[number];
+        part.has_rung = true;
         part.alarms += 1;
         if part.alarms == ALARMS {
             if now - part.counting_since < CROWDED * Ticks::from(ALARMS) {

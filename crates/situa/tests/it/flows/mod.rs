@@ -3,10 +3,11 @@
 mod network;
 mod rules;
 mod steps;
+mod work;
 
 use network::{END, Network};
 use serde_json::Value;
-use situa::Model;
+use situa::{Model, Outputs, Question};
 
 /// `SEEDS=100..5000` tries others.
 fn seeds(count: u64) -> std::ops::Range<u64> {
@@ -21,14 +22,10 @@ struct Run {
 }
 
 impl Run {
-    /// `None` if the run stops because the rules have no answer.
-    fn of(network: &Network, seed: u64) -> Option<Run> {
+    fn of(network: &Network, seed: u64) -> Run {
         let text = format!("# seed {seed}\n{}", network.text());
-        match Model::from_text(&text).threads(1).run() {
-            Ok(results) => Some(Run { json: serde_json::from_str(&results.to_json()).unwrap(), text }),
-            Err(error) if error.to_string().contains("have no answer for `f") => None,
-            Err(error) => panic!("{text}\n{error}"),
-        }
+        let results = Model::from_text(&text).threads(1).run().unwrap_or_else(|error| panic!("{text}\n{error}"));
+        Run { json: serde_json::from_str(&results.to_json()).unwrap(), text }
     }
 
     fn at(&self, pointer: &str) -> f64 {
@@ -99,13 +96,63 @@ fn totals_agree_with_a_program_that_takes_tiny_steps() {
 
 #[test]
 fn any_network_keeps_its_balance_and_its_levels() {
-    try_wild(seeds(80).collect());
+    try_wild(seeds(80));
+}
+
+/// Stores that do nothing make a network large enough to be split into parts, and must change nothing else.
+#[test]
+fn parts_that_take_their_own_steps_agree_with_one_solver() {
+    for seed in seeds(40) {
+        let mut network = Network::local(seed);
+        let whole = Run::of(&network, seed);
+        network.idle_stores = 40;
+        let split = Run::of(&network, seed);
+        split.check_balances();
+        split.check_ranges(&network);
+        for (kind, terms) in
+            [("flows", ["total", "lack"].as_slice()), ("balances", &["in", "out", "spilled", "closing"])]
+        {
+            for name in whole.json[kind].as_object().unwrap().keys() {
+                for pointer in terms.iter().map(|term| format!("/{kind}/{name}/{term}")) {
+                    split.expect_near(&pointer, whole.at(&pointer), 1e-5 * (1.0 + whole.at(&pointer).abs()));
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_trace_tells_of_flows_and_changes_nothing() {
+    let model = Model::from_text(
+        "material Water { salt = 0 }
+        place dam = 4 of Water { salt = 3 }
+        place tank = 0 of Water
+        state seen = 0
+        flow pipe { from dam; into tank; at 2 }
+        at 1 { put 1 of Water { salt = 6 } into dam }
+        when pipe.lack > 0 { seen = tank.salt }
+        experiment { until 4 }",
+    );
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("trace.jsonl");
+    let mut outputs = Outputs::default();
+    outputs.trace = Some(path.clone());
+    let traced = model.ask_with(&Question::run(), &outputs).unwrap();
+    assert_eq!(traced.to_json(), model.ask(&Question::run()).unwrap().to_json());
+    let text = std::fs::read_to_string(path).unwrap();
+    let lines: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let last_set = |member: &str| lines.iter().rfind(|it| it["kind"] == "set" && it["member"] == member).unwrap();
+    let is_near = |value: &Value, wanted: f64| (value.as_f64().unwrap() - wanted).abs() < 1e-6;
+    let [put, seen] = ["dam", "seen"].map(last_set);
+    assert!(is_near(&put["time"], 1.0) && is_near(&put["value"], 3.0) && put["qualities"]["dam.salt"] == 6.0, "{put}");
+    // The dam runs dry at 2.5, and then the tank has all the salt.
+    assert!(is_near(&seen["time"], 2.5) && is_near(&seen["value"], 18.0 / 5.0), "{seen}");
 }
 
 fn try_tame(seeds: impl Iterator<Item = u64>) {
     for seed in seeds {
         let network = Network::tame(seed);
-        let run = Run::of(&network, seed).expect("the rules have an answer for a tame network");
+        let run = Run::of(&network, seed);
         let wanted = steps::run(&network);
         run.check_balances();
         run.check_ranges(&network);
@@ -124,21 +171,16 @@ fn try_tame(seeds: impl Iterator<Item = u64>) {
     }
 }
 
-fn try_wild(seeds: Vec<u64>) {
-    let mut unanswered = vec![];
-    for &seed in &seeds {
+fn try_wild(seeds: impl Iterator<Item = u64>) {
+    for seed in seeds {
         let network = Network::wild(seed);
-        let Some(run) = Run::of(&network, seed) else {
-            unanswered.push(seed);
-            continue;
-        };
+        let run = Run::of(&network, seed);
         run.check_balances();
         run.check_totals(&network);
         if network.tolerance <= 1e-8 {
             run.check_ranges(&network);
         }
     }
-    assert!(unanswered.len() <= 1 + seeds.len() / 50, "no answer for the seeds {unanswered:?}");
 }
 
 #[test]

@@ -14,6 +14,8 @@ pub struct Network {
     pub flows: Vec<Flow>,
     pub has_salt: bool,
     pub tolerance: f64,
+    /// How many more stores are joined to it, by flows that want nothing.
+    pub idle_stores: usize,
 }
 
 pub struct Store {
@@ -142,7 +144,7 @@ impl Network {
             wants: random.wants(),
             ..Flow::default()
         });
-        Network { stores, flows, has_salt: random.chance(70), tolerance: 1e-8 }.with_all_joined()
+        Network { stores, flows, has_salt: random.chance(70), tolerance: 1e-8, idle_stores: 0 }.with_all_joined()
     }
 
     /// One in which any flow may stop at a level or go past it, and in which rates, levels and belts move.
@@ -189,7 +191,39 @@ impl Network {
             flows.push(flow);
         }
         let tolerance = if random.chance(15) { 1e-4 } else { 1e-8 };
-        Network { stores, flows, has_salt: random.chance(60), tolerance }.with_all_joined()
+        Network { stores, flows, has_salt: random.chance(60), tolerance, idle_stores: 0 }.with_all_joined()
+    }
+
+    /// A wild one with few rings and no belts, in which a want moves only with the amount at its flow's only end.
+    pub fn local(seed: u64) -> Network {
+        let random = &mut Random(Xoshiro256PlusPlus::seed_from_u64(seed));
+        let mut network = Network { tolerance: 1e-8, has_salt: random.chance(85), ..Network::wild(seed) };
+        for flow in &mut network.flows {
+            let last_source = flow.sources.iter().map(|source| source.store).chain(flow.spill_of).max();
+            flow.targets.retain(|target| last_source < Some(target.store) || random.chance(15));
+            *flow = Flow { delay: None, factor: String::new(), swing: "", ..std::mem::take(flow) };
+        }
+        for (store, own) in network.stores.iter().enumerate() {
+            for is_rain in [true, false] {
+                let factor = match random.below(6) {
+                    0 => format!(" * min(1, 0.25 + s{store} / 4)"),
+                    1 => format!(" * s{store} / 8"),
+                    2 => format!(" / (1 + s{store})"),
+                    _ => continue,
+                };
+                let mut flow = Flow { wants: random.wants(), factor, priority: 1.0, ..Flow::default() };
+                let stops = random.chance(50);
+                if is_rain {
+                    flow.targets
+                        .push(Target { share: 1.0, ..random.target(store, own.ceiling.filter(|_| stops), true) });
+                } else {
+                    flow.sources.push(Source { store, level: own.floor.filter(|_| stops) });
+                    flow.leaves_salt = random.chance(50);
+                }
+                network.flows.push(flow);
+            }
+        }
+        network.with_all_joined()
     }
 
     /// A place with no flow has no balance.
@@ -244,6 +278,13 @@ impl Network {
             writeln!(text, "flow f{number} {{ {} }}", self.lines(flow).join("; ")).unwrap();
             if flow.delay.is_some() {
                 writeln!(text, "measure content{number} = f{number}.content").unwrap();
+            }
+        }
+        if let count @ 1.. = self.idle_stores {
+            writeln!(text, "place idle[1..{count}] = 1{}", if self.has_salt { " of Water" } else { "" }).unwrap();
+            writeln!(text, "flow link[i in 2..{count}] {{ from idle[i]; into idle[i - 1]; at 0 }}").unwrap();
+            for n in 0..self.stores.len() {
+                writeln!(text, "flow link{n} {{ from idle[1]; into s{n}; at 0 }}").unwrap();
             }
         }
         for n in 0..self.stores.len() {

@@ -1,0 +1,98 @@
+//! What drives the wants of flows, and which networks are split into parts that take their own steps.
+//! See `situa_engine::flow::network`.
+
+use super::form::Form;
+use super::network::Input;
+use super::{Duty, Motion, Tracked};
+use crate::lowering::Lowering;
+use situa_engine::flow::network::Driver;
+use situa_model::{Instances, Source};
+use situa_numerics::graph::Graph;
+
+/// A network of up to so many stores is quicker as one part.
+const FEW_STORES: usize = 32;
+
+pub struct Splits {
+    /// For each flow.
+    pub drivers: Vec<Option<Driver>>,
+    /// For each network. One that does not move needs no splitting.
+    pub is_split: Vec<bool>,
+    /// Sources and targets, where a material goes from store to store in a split network.
+    pub feeds: Vec<[u32; 2]>,
+}
+
+impl Lowering<'_> {
+    pub(super) fn splits<'t>(&self, tracked: impl Iterator<Item = (&'t Tracked, &'t Form)>) -> Splits {
+        let (model, motions) = (self.model, &self.facts.motions);
+        let networks = &motions.networks;
+        let mut sizes = vec![0; networks.count as usize];
+        let moving = networks.stores.iter().zip(&networks.of_store).filter(|(it, _)| motions.network_moves(it.member));
+        moving.for_each(|(_, &network)| sizes[network as usize] += 1);
+        let mut splits = Splits {
+            drivers: vec![None; networks.flows.len()],
+            is_split: sizes.into_iter().map(|size| size > FEW_STORES).collect(),
+            feeds: vec![],
+        };
+        for (tracked, form) in tracked {
+            let Duty::Network(input, motion) = tracked.duty else { continue };
+            let member = tracked.reactors.member;
+            for (instance, reads) in model.instances(member).zip(&tracked.reads) {
+                let home = networks.home(model, instance);
+                let allows_split = match (input, model.flow(member)) {
+                    (Input::Want, Some(flow)) if motion.moves() => {
+                        let shares = || flow.targets.iter().filter_map(|target| target.share.as_ref());
+                        let is_linear = form.is_linear()
+                            && motion.degree != Motion::UNKNOWN
+                            && flow.delay.is_none()
+                            && !motions.of_all(shares()).moves();
+                        let store = self.only_moving_amount(reads);
+                        let number = networks.first(member).unwrap_or_default() + instance.number;
+                        splits.drivers[number as usize] = store.map(|store| Driver { store, is_linear });
+                        store == Some(home) && flow.ends().count() == 1 && shares().count() == 0 && flow.delay.is_none()
+                    }
+                    (Input::Want, Some(flow)) => flow.delay.is_none(),
+                    (Input::Capacity | Input::Level(_), _) => !motion.moves(),
+                    _ => true,
+                };
+                splits.is_split[networks.of_store[home as usize] as usize] &= allows_split;
+            }
+        }
+        for (flow, ends) in networks.flows.iter().zip(&networks.ends) {
+            let sources = model.flow(flow.member).map_or(0, |flow| flow.sources.len());
+            if splits.is_split[networks.of_store[ends[0] as usize] as usize]
+                && !networks.qualities(flow.member).is_empty()
+                && sources > 0
+            {
+                // What a flow takes is worked out in one place, so its sources feed each other.
+                splits.feeds.extend(ends[1..sources].iter().map(|&source| [source, ends[0]]));
+                splits.feeds.extend(ends[1..].iter().map(|&end| [ends[0], end]));
+            }
+        }
+        splits
+    }
+
+    /// The store whose amount is all that moves in what a track reads.
+    fn only_moving_amount(&self, reads: &[Source]) -> Option<u32> {
+        let motions = &self.facts.motions;
+        let leaves = self.facts.leaves(reads.iter().copied());
+        let mut moving = leaves.into_iter().filter(|&leaf| motions.is_continuous(leaf));
+        match (moving.next()?, moving.next()) {
+            (Source::Member(id, Instances::One(number)), None) if motions.is_store(id) => {
+                Some(motions.networks.first(id)? + number)
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Joins the groups that feed each other in a ring, and numbers all so that each comes after those that feed it.
+/// `feeds` are of the nodes that `group_of` is for.
+pub fn order_groups(group_of: &mut [u32], feeds: &[[u32; 2]]) {
+    let groups = group_of.iter().max().map_or(0, |last| *last as usize + 1);
+    let fed_by = feeds.iter().map(|&[source, target]| (group_of[target as usize], group_of[source as usize]));
+    let mut numbers = vec![0; groups];
+    for (number, component) in (0..).zip(Graph::new(groups, fed_by).components()) {
+        component.nodes.into_iter().for_each(|group| numbers[group as usize] = number);
+    }
+    group_of.iter_mut().for_each(|group| *group = numbers[*group as usize]);
+}
