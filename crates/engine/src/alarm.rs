@@ -5,8 +5,9 @@ use crate::fault::At;
 use crate::helper::Fallible;
 use crate::layout::{alarm, busy, cell};
 use crate::tree::key;
-use situa_ir::FunctionId;
+use situa_ir::{FunctionId, Memory};
 use situa_model::{Clock, Ticks, Type};
+use situa_numerics::calendar::front::Front;
 use std::cmp::Reverse;
 
 /// Alarms of one instant ring in this order, then by priority, then in the order that they were set.
@@ -20,19 +21,41 @@ pub enum Class {
     Director,
 }
 
-/// What a record holds at [`alarm::CODE`].
+/// What a record holds at [`alarm::CODE`]. Its lowest bits are left for a number from 1 to [`MOST_NUMBERED`], which an
+/// alarm has if the [`crate::event_loop`] rings it.
 pub fn code(function: FunctionId, entry: u32, class: Class) -> u64 {
-    u64::from(function.0) | u64::from(entry) << 32 | (class as u64) << 56
+    assert!(function.0 < 1 << 26 && entry < 1 << 22, "the model has too much code");
+    u64::from(function.0) << 12 | u64::from(entry) << 38 | (class as u64) << 60
+}
+
+pub const MOST_NUMBERED: u64 = (1 << 12) - 1;
+
+#[inline(always)]
+pub fn function_and_entry(code: u64) -> (FunctionId, u64) {
+    (FunctionId((code >> 12) as u32 % (1 << 26)), (code >> 38) % (1 << 22))
 }
 
 #[inline(always)]
-pub(crate) fn function_and_entry(code: u64) -> (FunctionId, u64) {
-    (FunctionId(code as u32), code >> 32 & 0xff_ffff)
+pub fn class(code: u64) -> u8 {
+    (code >> 60) as u8
+}
+
+/// The calendar's words, and the records after them by their addresses less [`cell::COUNT`].
+#[inline(always)]
+pub(crate) fn split(memory: &mut Memory) -> (&mut Front, &[u64]) {
+    let (cells, records) = memory.split_at_mut(cell::COUNT);
+    (cells.last_chunk_mut().expect("the cells end with the calendar"), records)
 }
 
 #[inline(always)]
-pub(crate) fn class(code: u64) -> u8 {
-    (code >> 56) as u8
+fn word_of(event: u64, records: &[u64], part: usize) -> u64 {
+    records[(event >> 32) as usize + part - cell::COUNT]
+}
+
+/// Reading the records of the coming events together lets their misses of the cache overlap.
+#[inline(always)]
+fn foresee(records: &[u64]) -> impl FnMut(u64) {
+    move |event| _ = std::hint::black_box(word_of(event, records, alarm::CODE))
 }
 
 /// The ticks of a step that is a whole number of them, but for the rounding of its unit.
@@ -65,8 +88,7 @@ impl State {
     /// The record's alarm must not be set.
     #[inline(always)]
     pub(crate) fn set_alarm(&mut self, record: usize, due: Ticks) {
-        self.order += 2;
-        self.memory[record + alarm::ORDER] = self.order;
+        self.number_alarm(record);
         if due == self.now() {
             self.make_due(record);
         } else {
@@ -74,24 +96,31 @@ impl State {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn number_alarm(&mut self, record: usize) {
+        self.memory[record + alarm::ORDER] = self.reserve_orders(1);
+    }
+
     /// Gives that many alarms, which are set later, the order that they would have if they were set now.
+    #[inline(always)]
     fn reserve_orders(&mut self, count: u64) -> u64 {
-        self.order += 2 * count;
-        self.order + 2 - 2 * count
+        self.memory[cell::ORDER] += 2 * count;
+        self.memory[cell::ORDER] + 2 - 2 * count
     }
 
     /// As `set_alarm`, for the one at a position among those that were reserved from `first`.
     #[inline]
     fn set_reserved(&mut self, record: usize, due: Ticks, first: u64, position: u64) {
-        let latest = std::mem::replace(&mut self.order, first + 2 * position - 2);
+        let latest = std::mem::replace(&mut self.memory[cell::ORDER], first + 2 * position - 2);
         self.set_alarm(record, due);
-        self.order = latest;
+        self.memory[cell::ORDER] = latest;
     }
 
     /// Puts the alarm that was numbered last into the calendar.
     #[inline(always)]
     pub(crate) fn enter_alarm(&mut self, record: usize, due: Ticks) {
-        self.calendar.push(due as u64, (record as u64) << 32 | u64::from(self.order as u32));
+        let event = (record as u64) << 32 | u64::from(self.memory[cell::ORDER] as u32);
+        self.calendar.push(split(&mut self.memory).0, due as u64, event);
     }
 
     #[inline(never)]
@@ -105,16 +134,43 @@ impl State {
         self.memory[cell::BUSY] |= busy::ALARMS;
     }
 
-    /// Reading the records of the coming events together lets their misses of the cache overlap.
     #[inline(always)]
-    pub(crate) fn pop_event(&mut self) -> u64 {
-        let memory = &self.memory;
-        self.calendar.pop_foreseeing(|event| _ = std::hint::black_box(memory[(event >> 32) as usize + alarm::CODE]))
+    pub(crate) fn front(&self) -> &Front {
+        self.memory[..cell::COUNT].last_chunk().expect("the cells end with the calendar")
+    }
+
+    /// The time of the calendar's first entry, or `u64::MAX`.
+    #[inline(always)]
+    pub(crate) fn next_time(&self) -> u64 {
+        self.calendar.next_time(self.front())
+    }
+
+    /// The time and the record of each alarm in the calendar that is still set, in no order.
+    pub(crate) fn alarms(&self) -> impl Iterator<Item = (u64, usize)> {
+        self.calendar.iter(self.front()).filter_map(|(time, event)| Some((time, self.still_set(event)?)))
+    }
+
+    /// Takes the calendar's first entry, and gives its record unless its alarm has been cancelled.
+    #[inline(always)]
+    pub(crate) fn pop_alarm(&mut self) -> Option<usize> {
+        let (front, records) = split(&mut self.memory);
+        let event = self.calendar.pop(front, foresee(records));
+        let record = self.still_set(event);
+        if record.is_none() {
+            self.memory.set_int(cell::STALE, self.memory.int(cell::STALE) - 1);
+        }
+        record
+    }
+
+    #[inline(always)]
+    pub(crate) fn stock_calendar(&mut self) {
+        let (front, records) = split(&mut self.memory);
+        self.calendar.stock(front, foresee(records));
     }
 
     /// The record of an entry of the calendar, unless its alarm has been cancelled.
     #[inline(always)]
-    pub(crate) fn still_set(&self, event: u64) -> Option<usize> {
+    fn still_set(&self, event: u64) -> Option<usize> {
         let record = (event >> 32) as usize;
         (self.memory[record + alarm::ORDER] as u32 == event as u32).then_some(record)
     }
@@ -124,11 +180,12 @@ impl State {
         if std::mem::take(&mut self.memory[record + alarm::ORDER]) == 0 {
             return;
         }
-        self.stale += 1;
-        if self.stale > 64 && self.stale > self.calendar.len() / 2 {
-            let memory = &self.memory;
-            self.calendar.retain(|_, event| memory[(event >> 32) as usize + alarm::ORDER] as u32 == event as u32);
-            self.stale = 0;
+        let stale = self.memory.int(cell::STALE).max(0) as usize + 1;
+        self.memory.set_link(cell::STALE, stale);
+        if stale > 64 && stale > self.calendar.rough_len(self.front()) / 2 {
+            let (front, records) = split(&mut self.memory);
+            self.calendar.retain(front, |_, event| word_of(event, records, alarm::ORDER) as u32 == event as u32);
+            self.memory[cell::STALE] = 0;
         }
     }
 

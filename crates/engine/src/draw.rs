@@ -5,16 +5,43 @@ use crate::fault::At;
 use crate::helper::Fallible;
 use crate::layout::{cell, stream};
 use crate::program::Detail;
+use situa_model::Clock;
 use situa_numerics::random::{self, Distribution, Impossible, Stream};
 
 helpers! {
     EXPONENTIAL = stock_exponential(stream: usize, count: usize);
     NORMAL = stock_normal(stream: usize, count: usize);
     UNIFORM = stock_uniform(stream: usize, count: usize);
+    FIXED = stock_fixed(at: At, stream: usize, first: f64, second: f64, third: f64) -> Fallible<usize>;
     BELOW = below(stream: usize, count: u64) -> u64;
     SAMPLE = sample(at: At, stream: usize, first: f64, second: f64, third: f64) -> Fallible<f64>;
     TRUNCATED = truncated(at: At, stream: usize, first: f64, second: f64, third: f64) -> Fallible<f64>;
     PICK = pick(at: At, stream: usize, options: usize) -> Fallible<f64>;
+}
+
+/// What [`FIXED`] fills a stream's stock with.
+#[derive(Clone, Copy, Debug)]
+pub struct Stock {
+    pub distribution: Distribution,
+    /// The most that it holds.
+    pub size: usize,
+    /// Whether the numbers are lengths of waits. Those from 0 up to [`Clock::PRECISE`] ticks are then kept as ticks, and
+    /// any other as the bits of its time, which are more than that.
+    pub has_ticks: bool,
+}
+
+/// Fills a stock from its end, and gives how many draws there were before one that is impossible.
+#[inline(always)]
+fn fill(stock: &mut [u64], stream: &mut Stream, draw: impl Fn(&mut Stream) -> Option<u64>) -> usize {
+    for (count, word) in stock.iter_mut().rev().enumerate() {
+        let before = *stream;
+        let Some(drawn) = draw(stream) else {
+            *stream = before;
+            return count;
+        };
+        *word = drawn;
+    }
+    stock.len()
 }
 
 impl State {
@@ -48,6 +75,40 @@ impl State {
 
     fn stock_uniform(&mut self, stream: usize, count: usize) {
         self.stock(stream, count, random::unit_uniform);
+    }
+
+    /// Gives how many numbers the stock has now. It is twice as many each time, so that a short run wastes few.
+    fn stock_fixed(&mut self, at: At, address: usize, first: f64, second: f64, third: f64) -> Fallible<usize> {
+        let Detail::Stock(Stock { distribution, size, has_ticks }) = self.program.sites[at.site as usize].detail else {
+            unreachable!("its site has a stock")
+        };
+        let (arguments, rate) = ([first, second, third], self.clock().rate);
+        self.possible(at, distribution.check(arguments).map(|()| 0.0))?;
+        let wanted = (2 * self.memory.link(address + stream::FILLED)).clamp(1, size);
+        self.memory.set_link(address + stream::FILLED, wanted);
+        let word = |value: f64| match value * rate {
+            exact if has_ticks && exact.to_bits() < Clock::PRECISE.to_bits() => Some((exact + 0.5) as i64 as u64),
+            _ => value.is_finite().then_some(value.to_bits()),
+        };
+        let (head, stock) = self.memory[address..][..stream::STOCK + wanted].split_at_mut(stream::STOCK);
+        let count =
+            Stream::with(head.first_chunk_mut().expect("a stream has four words"), |stream| match distribution {
+                // Apart, so that the commonest keeps its stream in registers.
+                Distribution::Exponential => fill(stock, stream, |it| word(first * random::standard_exponential(it))),
+                _ => {
+                    let mut lent = *stream;
+                    let count = fill(stock, &mut lent, |it| word(random::sample_checked(distribution, arguments, it)));
+                    *stream = lent;
+                    count
+                }
+            });
+        if count < wanted {
+            stock.copy_within(wanted - count.., 0);
+        }
+        if count == 0 {
+            self.possible(at, Err(Impossible::Overflow { distribution }))?;
+        }
+        Ok(count)
     }
 
     fn below(&mut self, stream: usize, count: u64) -> u64 {

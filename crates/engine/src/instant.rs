@@ -219,18 +219,25 @@ impl State {
             }
             self.memory[address + reactor::WANTS] = reactor::INPUT;
             self.react(code, reactor, 0).inspect_err(|_| self.turn.clear())?;
-            if let Role::Handler { repeats } = reactor.role {
-                let status = self.memory[address + reactor::STATUS];
-                if self.memory[cell::RESULT] == 0 {
-                    self.memory[address + reactor::STATUS] = 0;
-                } else if status & reactor::DUE == 0 && (repeats || status & reactor::HELD == 0) {
-                    self.memory[address + reactor::STATUS] = reactor::HELD | reactor::DUE;
-                    self.handlers.push(Reverse((reactor.rank, number)));
-                    self.memory[cell::BUSY] |= busy::HANDLERS;
-                }
+            match reactor.role {
+                Role::Handler { .. } if self.memory[cell::RESULT] == 0 => self.memory[address + reactor::STATUS] = 0,
+                Role::Handler { .. } => self.condition_holds(address),
+                _ => {}
             }
         }
         Ok(())
+    }
+
+    /// Makes the handler at an address due, unless it is, or has acted since its condition turned true.
+    #[inline]
+    pub(crate) fn condition_holds(&mut self, address: usize) {
+        let (number, status) = (reactor::number(address), self.memory[address + reactor::STATUS]);
+        let Reactor { role, rank, .. } = self.program.reactors[number];
+        if status & reactor::DUE == 0 && (role == Role::Handler { repeats: true } || status & reactor::HELD == 0) {
+            self.memory[address + reactor::STATUS] = reactor::HELD | reactor::DUE;
+            self.handlers.push(Reverse((rank, number as u32)));
+            self.memory[cell::BUSY] |= busy::HANDLERS;
+        }
     }
 
     fn handle(&mut self, code: &Code) -> Fallible<Option<(FunctionId, u32)>> {

@@ -37,7 +37,17 @@ pub mod cell {
     pub const AHEAD: usize = 18;
     /// The [`super::supply`] of the pages of all [`super::tree`]s.
     pub const PAGES: usize = 19;
-    pub const COUNT: usize = 21;
+    /// The order of the alarm that was set last. It is odd, so that its low half is never that of no alarm.
+    pub const ORDER: usize = 21;
+    /// About how many entries of the calendar have been cancelled. It may fall below 0.
+    pub const STALE: usize = 22;
+    /// How many events the [`crate::event_loop`] has had since it was called, and how many steps it had left.
+    pub const RUNG: usize = 23;
+    pub const STEPS_LEFT: usize = 24;
+    /// The calendar's [`situa_numerics::calendar::front`]. An event there is an alarm's record in its high half, and
+    /// the low half of its order.
+    pub const CALENDAR: usize = 25;
+    pub const COUNT: usize = CALENDAR + situa_numerics::calendar::front::WORDS;
 }
 
 /// The kinds of work that an instant may have left.
@@ -126,12 +136,14 @@ pub mod link {
 /// In an entity, when it came to its latest place. It follows the [`link`] of that place's ring.
 pub const ENTERED: usize = link::SIZE;
 
-/// A stream starts with the state of its generator. The common samplers draw ahead, which takes their latency off the
-/// way from one event to the next and changes no number.
+/// A stream starts with the state of its generator. The common samplers and those with fixed arguments draw ahead, which
+/// takes their latency off the way from one event to the next and changes no number.
 pub mod stream {
     /// How many numbers are left in the stock. The last of them is the next.
     pub const LEFT: usize = 4;
-    pub const STOCK: usize = 5;
+    /// For a draw with fixed arguments, how many its stock was last filled with.
+    pub const FILLED: usize = 5;
+    pub const STOCK: usize = 6;
 }
 
 /// A value that jumps, with its statistics up to its latest change.

@@ -14,6 +14,7 @@ pub mod checked;
 mod claims;
 pub mod decide;
 pub mod draw;
+pub mod event_loop;
 pub mod fault;
 pub mod flow;
 pub mod functions;
@@ -42,6 +43,7 @@ pub mod tree;
 pub mod upkeep;
 mod waiting;
 
+pub use event_loop::EventLoop;
 pub use fault::{Cause, Failure};
 pub use flow::network::{Balance, FlowFigures};
 pub use outcome::{KeyFigures, Outcome, PlaceFigures, TransitionFigures};

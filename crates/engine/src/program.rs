@@ -134,6 +134,8 @@ pub enum Detail {
         unit: Option<Unit>,
     },
     Draw(Distribution),
+    /// A draw whose arguments are the same all through a run.
+    Stock(crate::draw::Stock),
     Wait(Recipe),
     /// The texts between the values of a note, and how each value is shown.
     Note(Vec<String>, Vec<(situa_model::Type, Option<Unit>)>),

@@ -32,7 +32,7 @@ impl State {
             let offset = offsets.get(&self.memory[alarm + alarm::CODE])?;
             Some(DrawnAlarm { alarm, record: alarm.wrapping_add_signed(*offset) })
         };
-        let mut alarms: Vec<_> = self.calendar.iter().filter_map(|(_, event)| drawn(self.still_set(event)?)).collect();
+        let mut alarms: Vec<_> = self.alarms().filter_map(|(_, record)| drawn(record)).collect();
         alarms.sort_unstable_by_key(|it| self.memory[it.alarm + alarm::ORDER]);
         alarms
     }

@@ -1,10 +1,11 @@
 //! A run: its start, the advance of its clock, and its end.
 
+use crate::alarm::split;
 use crate::helper::Fallible;
 use crate::instant::Code;
 use crate::layout::{cell, stream};
 use crate::program::probe_key;
-use crate::{Event, Failure, Outcome, Program, Setup, State};
+use crate::{Event, EventLoop, Failure, Outcome, Program, Setup, State};
 use situa_diagnostics::Diagnostic;
 use situa_ir::{Executable, FunctionId};
 use situa_model::{Expr, Instance, Ticks};
@@ -15,6 +16,7 @@ use std::sync::Arc;
 pub struct Simulator {
     pub program: Arc<Program>,
     pub code: Executable<State>,
+    pub event_loop: Option<EventLoop>,
 }
 
 /// One replication at a time of a compiled model. A copy goes on exactly as the original does.
@@ -35,6 +37,9 @@ pub enum Progress {
 
 /// How many background alarms may pass with nothing happening, before a run with no `until` counts as over.
 const IDLE_ALARMS: usize = 100_000;
+
+/// How many steps lie between two looks at the interrupt.
+const STRETCH: u32 = 256;
 
 impl Clone for Run {
     fn clone(&self) -> Run {
@@ -154,7 +159,7 @@ impl State {
     pub(crate) fn seed_streams(&mut self, seed: u64) {
         for &(address, key) in &self.program.streams {
             let [a, b, c, d] = Stream::new(seed, self.replication, key).words();
-            self.memory[address..address + stream::STOCK].copy_from_slice(&[a, b, c, d, 0]);
+            self.memory[address..address + stream::STOCK].copy_from_slice(&[a, b, c, d, 0, 0]);
         }
     }
 
@@ -212,67 +217,117 @@ impl State {
     /// A statistic may follow another that has just started afresh. It looks again at the end of this instant.
     fn follow_restart(&mut self, code: &Code) -> Fallible {
         self.mark_all(true);
-        let is_due = |(time, event)| time == self.now() as u64 && self.still_set(event).is_some();
-        if self.calendar.iter().any(is_due) { Ok(()) } else { self.settle(code) }
+        let is_due = self.alarms().any(|(time, _)| time == self.now() as u64);
+        if is_due { Ok(()) } else { self.settle(code) }
     }
 
     /// Does at most that many instants, up to `last`. Gives whether none is left by then, or the run has halted.
     pub(crate) fn run_through(&mut self, code: &Code, last: Ticks, instants: u32) -> Fallible<bool> {
-        let naive = self.program.naive;
-        for instant in 1..instants + 1 {
-            if instant % 32 == 0 {
-                self.heed_interrupt()?;
+        if instants == 1 {
+            return self.run_stretch(code, last, 1, 0);
+        }
+        let simulator = self.simulator.clone();
+        let event_loop = simulator.event_loop.as_ref();
+        for _ in 0..instants / STRETCH {
+            let is_over = if let Some(compiled) = event_loop.and_then(EventLoop::if_earned) {
+                self.run_stretch_in(compiled, code, last)?
+            } else {
+                let before = self.events;
+                let is_over = self.run_stretch(code, last, STRETCH, last)?;
+                event_loop.inspect(|it| it.earn(self.events - before));
+                is_over
+            };
+            if is_over {
+                return Ok(true);
             }
-            let time = self.calendar.next_time();
+            self.calendar.tidy(split(&mut self.memory).0);
+            self.heed_interrupt()?;
+        }
+        Ok(false)
+    }
+
+    /// As `run_through`. A solver may move the clock on up to `ahead`.
+    fn run_stretch(&mut self, code: &Code, last: Ticks, mut instants: u32, ahead: Ticks) -> Fallible<bool> {
+        let naive = self.program.naive;
+        while instants > 0 {
+            let time = self.next_time();
             if time > last as u64 {
                 return Ok(true);
             }
-            let event = self.pop_event();
-            let Some(record) = self.still_set(event) else {
-                self.stale = self.stale.saturating_sub(1);
-                continue;
-            };
+            // A cancelled alarm is no instant, for a pause just after it would leave the clock behind the calendar.
+            let Some(record) = self.pop_alarm() else { continue };
             self.memory[cell::NOW] = time;
-            if self.calendar.next_time() == time {
-                self.gather(record, time);
-            } else {
-                self.ring(code, record)?;
-            }
+            self.ring_or_gather(code, record)?;
             if !naive {
                 self.grant_sole_claim(code)?;
             }
             if self.is_unsettled() || naive {
-                self.settle_within(code, if instants > 1 { last } else { 0 })?;
+                self.settle_within(code, ahead)?;
                 if self.ended {
                     return Ok(true);
                 }
+            }
+            instants -= 1;
+            if instants % 32 == 31 {
+                self.heed_interrupt()?;
             }
         }
         Ok(false)
     }
 
+    /// As `run_stretch`, with the simple instants left to the event loop.
+    fn run_stretch_in(&mut self, event_loop: &(Code, FunctionId), code: &Code, last: Ticks) -> Fallible<bool> {
+        let mut steps = STRETCH;
+        while steps > 0 {
+            if self.next_time() > last as u64 {
+                return Ok(true);
+            }
+            let due;
+            (steps, due) = self.run_event_loop(event_loop, last, steps)?;
+            if let Some(record) = due {
+                self.ring_or_gather(code, record)?;
+                steps -= 1;
+            }
+            if self.is_unsettled() {
+                self.settle_within(code, last)?;
+                if self.ended {
+                    return Ok(true);
+                }
+                self.heed_interrupt()?;
+            }
+        }
+        Ok(false)
+    }
+
+    /// The alarm has just been taken from the calendar. If others are due with it, they all wait for their turns.
+    #[inline(always)]
+    fn ring_or_gather(&mut self, code: &Code, record: usize) -> Fallible {
+        if self.next_time() != self.memory[cell::NOW] {
+            return self.ring(code, record);
+        }
+        self.gather(record);
+        Ok(())
+    }
+
     #[inline(never)]
-    fn gather(&mut self, first: usize, time: u64) {
+    fn gather(&mut self, first: usize) {
         self.make_due(first);
-        while self.calendar.next_time() == time {
-            let event = self.pop_event();
-            match self.still_set(event) {
-                Some(record) => self.make_due(record),
-                None => self.stale = self.stale.saturating_sub(1),
+        while self.next_time() == self.memory[cell::NOW] {
+            if let Some(record) = self.pop_alarm() {
+                self.make_due(record);
             }
         }
     }
 
     fn has_alarm(&self) -> bool {
-        self.calendar.iter().any(|(_, event)| self.still_set(event).is_some())
+        self.alarms().next().is_some()
     }
 
     /// Whether series and dates are all that will change. A copy goes ahead to see whether they start anything.
     fn is_idle(&mut self, code: &Code) -> Fallible<bool> {
         let only_background = |state: &State| {
             let background = &state.program.background;
-            let mut set = state.calendar.iter().filter_map(|(_, event)| state.still_set(event));
-            set.all(|record| background.binary_search(&record).is_ok())
+            state.alarms().all(|(_, record)| background.binary_search(&record).is_ok())
         };
         if self.now() < self.lively_until || !only_background(self) {
             return Ok(false);

@@ -1,6 +1,6 @@
 //! The whole state of a run, and the growth of its memory.
 
-use crate::alarm::Due;
+use crate::alarm::{Due, split};
 use crate::checked::Ledger;
 use crate::claims::Offer;
 use crate::decide::{Question, Sight};
@@ -68,10 +68,6 @@ state! {
     copied {
         memory: Memory,
         calendar: Calendar,
-        /// The order of the alarm that was set last. It is odd, so that its low half is never that of no alarm.
-        order: u64,
-        /// About how many entries of the calendar have been cancelled.
-        stale: usize,
         due: BinaryHeap<Reverse<Due>>,
         handlers: Queue,
         moves: Queue,
@@ -153,9 +149,10 @@ impl State {
 
     /// Empties everything, and keeps what is allocated.
     pub(crate) fn clear(&mut self, replication: u64) -> Fallible {
-        self.memory.resize(0);
         self.memory.resize(cell::COUNT);
-        self.calendar.clear();
+        self.memory[..cell::CALENDAR].copy_from_slice(&self.program.image[..cell::CALENDAR]);
+        self.memory[cell::ORDER] = 1;
+        self.calendar.clear(split(&mut self.memory).0);
         self.due.clear();
         self.handlers.clear();
         self.moves.clear();
@@ -169,7 +166,7 @@ impl State {
         }
         self.trace.clear();
         self.staged.clear();
-        (self.order, self.stale, self.grants, self.events, self.lively_until) = (1, 0, 0, 0, 0);
+        (self.grants, self.events, self.lively_until) = (0, 0, 0);
         self.idle_until = 0;
         self.ledger = None;
         (self.work_ahead, self.copied_ahead) = (0, 0);
@@ -177,7 +174,7 @@ impl State {
         (self.replication, self.warmed_up, self.ended) = (replication, self.setup.warmup == 0, false);
         (self.sight, self.fault, self.question) = Default::default();
         self.grow(self.program.image.len() - cell::COUNT)?;
-        self.memory.copy_from_slice(&self.program.image);
+        self.memory[cell::COUNT..].copy_from_slice(&self.program.image[cell::COUNT..]);
         Ok(())
     }
 
@@ -194,7 +191,8 @@ impl State {
     /// Stops the run if that many more bytes would pass its limit.
     pub(crate) fn afford(&mut self, bytes: usize) -> Fallible {
         let copies = if self.program.decisions.is_empty() { 1 } else { 2 };
-        let taken = || self.memory.len() * 8 + self.calendar.len() * 24 + self.kept.bytes() + self.trace.len() * 256;
+        let alarms = || self.calendar.rough_len(self.front());
+        let taken = || self.memory.len() * 8 + alarms() * 24 + self.kept.bytes() + self.trace.len() * 256;
         if self.setup.memory.is_some_and(|limit| (taken() + self.upkeep.bytes() + bytes) * copies > limit) {
             return Err(self.stop(Cause::Memory));
         }

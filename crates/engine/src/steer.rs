@@ -121,15 +121,15 @@ impl Run {
     /// Nothing happens before this moment, and a solver's values hold up to it.
     pub fn next_moment(&self) -> Ticks {
         let state = &self.state;
-        let alarm = state.calendar.next_time().min(Ticks::MAX as u64) as Ticks;
+        let alarm = state.next_time().min(Ticks::MAX as u64) as Ticks;
         if state.warmed_up { alarm } else { alarm.min(state.setup.warmup) }
     }
 
     /// Whether something is due that is no point of a series, change of the date or step of a solver.
     pub fn expects_event(&self) -> bool {
         let (state, background) = (&self.state, &self.state.program.background);
-        let within_reach = state.calendar.iter().filter(|&(time, _)| time <= state.clock().horizon as u64);
-        within_reach.filter_map(|(_, event)| state.still_set(event)).any(|it| background.binary_search(&it).is_err())
+        let mut within_reach = state.alarms().filter(|&(time, _)| time <= state.clock().horizon as u64);
+        within_reach.any(|(_, it)| background.binary_search(&it).is_err())
     }
 
     pub fn activity(&self) -> Activity {

@@ -153,6 +153,61 @@ pub enum Binary {
     Below,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+}
+
+impl Function {
+    /// How many ops and ends it has.
+    pub fn size(&self) -> usize {
+        self.blocks.iter().map(|block| block.ops.len() + 1).sum()
+    }
+}
+
+impl Op {
+    /// Visits what it reads, and then what it writes.
+    pub(crate) fn for_variables(&mut self, mut visit: impl FnMut(&mut Var, Access)) {
+        let (reads, writes): (Vec<&mut Var>, _) = match self {
+            Op::Constant(to, _) => (vec![], [Some(to), None]),
+            Op::Unary(to, _, x) => (vec![x], [Some(to), None]),
+            Op::Binary(to, _, x, y) => (vec![x, y], [Some(to), None]),
+            Op::Select(to, test, x, y) => (vec![test, x, y], [Some(to), None]),
+            Op::Load(to, address) | Op::LoadConstant(to, address) => {
+                (address.index.iter_mut().collect(), [Some(to), None])
+            }
+            Op::Store(address, value) => (address.index.iter_mut().chain([value]).collect(), [None, None]),
+            Op::Call { result, arguments, failed, .. } => {
+                (arguments.iter_mut().collect(), [result.as_mut(), failed.as_mut()])
+            }
+            Op::Help { result, arguments, .. } => (arguments.iter_mut().collect(), [result.as_mut(), None]),
+        };
+        reads.into_iter().for_each(|var| visit(var, Access::Read));
+        writes.into_iter().flatten().for_each(|var| visit(var, Access::Write));
+    }
+}
+
+impl End {
+    /// The one that it reads.
+    pub(crate) fn variable(&mut self) -> Option<&mut Var> {
+        match self {
+            End::Branch(var, ..) | End::Switch(var, _) | End::Return(Some(var)) => Some(var),
+            End::Jump(_) | End::Return(None) | End::Fail => None,
+        }
+    }
+
+    pub(crate) fn targets(&mut self) -> impl Iterator<Item = &mut BlockId> {
+        let targets = match self {
+            End::Jump(to) => vec![to],
+            End::Branch(_, yes, no) => vec![yes, no],
+            End::Switch(_, targets) => targets.iter_mut().collect(),
+            End::Return(_) | End::Fail => vec![],
+        };
+        targets.into_iter()
+    }
+}
+
 impl Unary {
     /// The bits of the result, from those of an operand of type `ty`.
     pub fn apply(self, ty: Type, bits: u64) -> u64 {

@@ -7,6 +7,7 @@ mod build;
 mod executable;
 mod form;
 mod guard;
+mod inline;
 mod interpret;
 mod memory;
 mod share;

@@ -226,24 +226,8 @@ impl<'a> Group<'a> {
 fn make_room(blocks: &mut [Block], first: Var) {
     let shift = |var: &mut Var| var.0 += u32::from(var.0 >= first.0);
     for block in blocks {
-        for op in &mut block.ops {
-            match op {
-                Op::Constant(to, _) => shift(to),
-                Op::Unary(to, _, x) => [to, x].into_iter().for_each(shift),
-                Op::Binary(to, _, x, y) => [to, x, y].into_iter().for_each(shift),
-                Op::Select(to, test, x, y) => [to, test, x, y].into_iter().for_each(shift),
-                Op::Load(var, at) | Op::LoadConstant(var, at) | Op::Store(at, var) => {
-                    at.index.iter_mut().chain([var]).for_each(shift)
-                }
-                Op::Call { result, arguments, failed, .. } => {
-                    arguments.iter_mut().chain(result).chain(failed).for_each(shift)
-                }
-                Op::Help { result, arguments, .. } => arguments.iter_mut().chain(result).for_each(shift),
-            }
-        }
-        if let End::Branch(var, ..) | End::Switch(var, _) | End::Return(Some(var)) = &mut block.end {
-            shift(var);
-        }
+        block.ops.iter_mut().for_each(|op| op.for_variables(|var, _| shift(var)));
+        block.end.variable().into_iter().for_each(shift);
     }
 }
 

@@ -83,7 +83,7 @@ impl<'a, 'b> Code<'a, 'b> {
 
     /// What makes an alarm ring at the next entry.
     pub fn code_of_next_entry(&self, class: Class) -> u64 {
-        alarm::code(self.function, self.next_entry(), class)
+        self.all.alarm_code(self.function, self.next_entry(), class)
     }
 
     pub fn set_alarm(&self, record: Int<'b>, due: Int<'b>) {

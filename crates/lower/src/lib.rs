@@ -8,6 +8,7 @@ mod action;
 mod body;
 mod code;
 mod control;
+mod event_loop;
 mod explain;
 mod facts;
 mod flow;
@@ -27,6 +28,7 @@ pub use steer::lower_query;
 use facts::Facts;
 use lowering::Lowering;
 use situa_diagnostics::Diagnostic;
+use situa_engine::helper::Helper;
 use situa_engine::{Program, Simulator, State};
 use situa_ir::{Executable, HelperFn, Module};
 use situa_model::{Content, Kind, Member, MemberId, Model, Place, Port};
@@ -60,12 +62,16 @@ pub struct Options {
 pub struct Lowered {
     program: Program,
     module: Module,
-    helpers: Vec<HelperFn<State>>,
+    helpers: Vec<&'static Helper>,
+    /// The codes of the alarms that an event loop would ring.
+    alarms: Vec<u64>,
 }
 
 impl Lowered {
     pub fn interpreted(self) -> Simulator {
-        Simulator { program: Arc::new(self.program), code: Executable::interpreted(self.module, self.helpers) }
+        let helpers = self.helper_calls();
+        let code = Executable::interpreted(self.module, helpers);
+        Simulator { program: Arc::new(self.program), code, event_loop: None }
     }
 
     /// Makes machine code, or says why this machine cannot have any.
@@ -73,8 +79,15 @@ impl Lowered {
     pub fn compiled(self) -> Result<Simulator, String> {
         // SAFETY: lowering makes no address but from the layout of this program and from indices that it has checked.
         // A `Run` checks the instances that it is given from outside.
-        let code = unsafe { situa_jit::compile(&self.module, &self.helpers) }?;
-        Ok(Simulator { program: Arc::new(self.program), code })
+        let code = unsafe { situa_jit::compile(&self.module, &self.helper_calls()) }?;
+        let Lowered { program, module, helpers, alarms } = self;
+        let program = Arc::new(program);
+        let event_loop = event_loop::Source { program: program.clone(), module, helpers, alarms }.event_loop();
+        Ok(Simulator { program, code, event_loop })
+    }
+
+    fn helper_calls(&self) -> Vec<HelperFn<State>> {
+        self.helpers.iter().map(|helper| helper.call).collect()
     }
 }
 

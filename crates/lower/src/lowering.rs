@@ -7,13 +7,14 @@ use crate::net::{Retake, Rival};
 use crate::survey::{Key, Reactors, Shift, Survey};
 use crate::{Lowered, Options};
 use situa_diagnostics::Diagnostic;
+use situa_engine::alarm::{self, Class};
 use situa_engine::helper::Helper;
 use situa_engine::layout::{batch, cell, link, reactor, supply};
 use situa_engine::program::{Decision, Reactor, Records, Resource, Site, Supply, Wait};
 use situa_engine::series::Timeline;
 use situa_engine::steer::Steering;
-use situa_engine::{Program, State, checked};
-use situa_ir::{Builder, Function, FunctionId, HelperFn, Module, Type};
+use situa_engine::{Program, checked};
+use situa_ir::{Builder, Function, FunctionId, Module, Type};
 use situa_model::{Instance, MemberId, Model, Source};
 use std::cell::RefCell;
 use std::collections::HashMap;
@@ -83,6 +84,7 @@ pub struct Made {
     forms: situa_ir::Forms,
     owners: Vec<MemberId>,
     helpers: Vec<&'static Helper>,
+    alarms: Vec<u64>,
     supplies: Vec<Supply>,
     pub bound: Vec<(Reactors, FunctionId, u32)>,
     known: HashMap<Key, usize>,
@@ -248,6 +250,20 @@ impl<'a> Lowering<'a> {
         }) as u32
     }
 
+    /// What makes an alarm ring at an entry, also from within the event loop.
+    pub fn alarm_code(&self, function: FunctionId, entry: u32, class: Class) -> u64 {
+        let code = alarm::code(function, entry, class);
+        let number = self.once(Key::only("alarm").numbered(code), || {
+            let alarms = &mut self.made.borrow_mut().alarms;
+            if alarms.len() == alarm::MOST_NUMBERED as usize {
+                return 0;
+            }
+            alarms.push(code);
+            alarms.len()
+        });
+        code | number as u64
+    }
+
     /// Says which entry the engine calls for some reactors.
     pub fn bind(&self, reactors: Reactors, function: FunctionId, entry: u32) {
         self.made.borrow_mut().bound.push((reactors, function, entry));
@@ -266,7 +282,6 @@ impl<'a> Lowering<'a> {
         made.forms.write_into(&mut made.functions, &mut made.constants);
         made.background.sort_unstable();
         made.censuses.sort_by_key(|census| census.observation);
-        let helpers: Vec<HelperFn<State>> = made.helpers.iter().map(|helper| helper.call).collect();
         if !made.flow.tracks.is_empty() || self.options.for_query {
             let module = Module { functions: made.functions.clone(), constants: made.constants.clone() };
             made.flow.formulas = Arc::new(situa_engine::flow::Formulas::new(module, &made.helpers));
@@ -314,7 +329,7 @@ impl<'a> Lowering<'a> {
         if let Some([word, constant]) = guards {
             module.guard(word, constant);
         }
-        Lowered { program, module, helpers }
+        Lowered { program, module, helpers: made.helpers, alarms: made.alarms }
     }
 }
 

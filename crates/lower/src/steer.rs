@@ -38,6 +38,7 @@ pub fn lower_query(
     let moves = facts.motions.expr(expr, &[]).is_located();
     let mut lowered = lowering.finish(model.clone(), start, processes);
     lowered.module.keep_only(&[value, next_point]);
+    lowered.alarms.clear();
     let simulator = match as_machine_code {
         true => lowered
             .compiled()

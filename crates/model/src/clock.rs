@@ -39,12 +39,17 @@ impl Clock {
     }
 
     /// The nearest tick. A long time is taken to 15 digits, so that it is the number that was written.
+    #[inline]
     pub fn ticks(&self, time: f64) -> Ticks {
         Self::as_written(time * self.rate)
     }
 
     /// As [`Clock::ticks`], for a time that is in ticks already.
+    #[inline]
     pub fn as_written(ticks: f64) -> Ticks {
+        if (0.0..Self::PRECISE).contains(&ticks) {
+            return (ticks + 0.5) as Ticks;
+        }
         let grain = [1, 10, 100, 1000].into_iter().find(|&grain| ticks.abs() < Self::PRECISE * grain as f64);
         let grain: Ticks = grain.unwrap_or(10_000);
         ((ticks / grain as f64 + 0.5).floor() as Ticks).saturating_mul(grain)

@@ -5,7 +5,7 @@
 use std::hint::black_box;
 use std::time::Instant;
 
-use situa_numerics::calendar::Calendar;
+use situa_numerics::calendar::{Calendar, front};
 use situa_numerics::random::{Stream, standard_exponential, unit_uniform};
 
 const HOLDS: usize = 300_000;
@@ -23,19 +23,20 @@ const DELAYS: [(&str, Delay); 4] = [
 /// Holds a second, and bytes for each entry.
 fn measure(size: usize, delay: Delay) -> (f64, f64) {
     let mut stream = Stream::new(1, 1, 1);
-    let mut calendar = Calendar::default();
+    let (mut calendar, front) = (Calendar::default(), &mut [0; front::WORDS]);
+    calendar.clear(front);
     for event in 0..size {
-        calendar.push(delay(&mut stream), event as u64);
+        calendar.push(front, delay(&mut stream), event as u64);
     }
     let mut best = 0.0_f64;
     for _ in 0..ROUNDS {
         let delays: Vec<u64> = (0..HOLDS.max(size)).map(|_| delay(&mut stream)).collect();
         let start = Instant::now();
         for delay in &delays {
-            let now = calendar.next_time();
-            let event = calendar.pop();
-            black_box(calendar.next_time());
-            calendar.push(now + delay, event);
+            let now = calendar.next_time(front);
+            let event = calendar.pop(front, drop);
+            black_box(calendar.next_time(front));
+            calendar.push(front, now + delay, event);
         }
         best = best.max(delays.len() as f64 / start.elapsed().as_secs_f64());
     }

@@ -7,7 +7,7 @@ use super::track::{Job, NO_SITE, Reader};
 use crate::State;
 use crate::helper::Fallible;
 use crate::instant::Code;
-use crate::layout::{alarm, busy, cell};
+use crate::layout::{busy, cell};
 use situa_ir::FunctionId;
 use situa_model::{Instance, Kind, Model, Ticks};
 use situa_numerics::ode::{Edge, Solver};
@@ -247,8 +247,7 @@ impl State {
     pub(super) fn wake_group(&mut self, number: usize) {
         let (record, now) = (self.flow.groups[number].alarm, self.now());
         self.cancel(record);
-        self.order += 2;
-        self.memory[record + alarm::ORDER] = self.order;
+        self.number_alarm(record);
         self.enter_alarm(record, now);
         self.flow.groups[number].rings_at = now;
     }
@@ -329,7 +328,7 @@ impl State {
                 self.flow.groups[number].solver.retake();
                 continue;
             }
-            let is_free = next <= last && (next as u64) < self.calendar.next_time() && self.memory[cell::BUSY] == 0;
+            let is_free = next <= last && (next as u64) < self.next_time() && self.memory[cell::BUSY] == 0;
             if flips || !is_free || steps == STEPS_AT_ONCE || self.flow.groups[number].solver.is_at_edge() {
                 return Ok(next);
             }

@@ -39,6 +39,19 @@ fn random_modules_do_what_the_interpreter_does() {
 }
 
 #[test]
+fn calls_that_are_written_out_do_what_they_did() {
+    let mut grown = 0;
+    for seed in 2000..2200 {
+        let module = Random::new(seed).module(2 + seed as usize % 4);
+        let mut inlined = module.clone();
+        (0..module.functions.len() as u32).for_each(|id| inlined.inline_calls(FunctionId(id), 2000));
+        grown += inlined.functions.iter().zip(&module.functions).filter(|(new, old)| new.size() > old.size()).count();
+        agree(&compile(&inlined).unwrap(), module, seed);
+    }
+    assert!(grown > 50, "only {grown} functions had a call written out");
+}
+
+#[test]
 fn a_module_large_enough_for_threads_does_too() {
     let module = Random::new(1).module(150);
     agree(&compile(&module).unwrap(), module, 1);

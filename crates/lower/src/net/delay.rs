@@ -64,6 +64,11 @@ impl<'a, 'b> Code<'a, 'b> {
 
     /// Sets the alarm of a record that has a pace, for a length of time or of work.
     pub fn start_pace(&self, record: Int<'b>, length: &'a Expr, is_work: bool, speed: Float<'b>) {
+        let is_stocked = matches!(&length.kind, ExprKind::Draw(draw) if self.is_fixed_draw(draw));
+        if is_stocked && !is_work && self.drawn_size(length).is_none() {
+            self.help(&paces::START, values![record, self.b.int(pace::TIME), self.duration(length), speed]);
+            return;
+        }
         let value = self.finite(length);
         if self.drawn_size(length).is_some() {
             self.link(self.cell(cell::DRAWN), record + drawn::AT);

@@ -5,7 +5,7 @@ use crate::code::{Code, values};
 use crate::lowering::Signature;
 use crate::schedule::whole;
 use crate::survey::Key;
-use situa_engine::alarm::{self, Class};
+use situa_engine::alarm::Class;
 use situa_engine::layout::{self, ENTERED, entry, node, tree};
 use situa_engine::{index as indexes, tree as trees};
 use situa_ir::{Float, Int, Label, Slot, Type};
@@ -155,7 +155,7 @@ impl<'a, 'b> Code<'a, 'b> {
                     }
                 });
             });
-            let ripen = alarm::code(ripen, 0, Class::Wake);
+            let ripen = self.all.alarm_code(ripen, 0, Class::Wake);
             (record + layout::alarm::CODE).store(ripen);
             self.note_drawn_alarm(record, ripen, drawn as isize, after);
             (record + layout::alarm::INSTANCE).store(self.instance());

@@ -10,7 +10,7 @@ use situa_engine::layout::{level, link, pace, reactor, ticket, waits};
 use situa_engine::program::{Records, Resource, Role};
 use situa_engine::{fault, tickets};
 use situa_ir::{FunctionId, Int, Type, Value};
-use situa_model::{Claim, Expr, Instances, MemberId, Node, PlaceRef, Selection, Source};
+use situa_model::{Claim, Expr, Instances, Line, MemberId, Node, PlaceRef, Selection, Source};
 
 impl Lowering<'_> {
     pub fn waits(&self, place: MemberId) -> Records {
@@ -220,6 +220,11 @@ impl<'c, 'a, 'b> Needs<'c, 'a, 'b> {
         all.retain(|need| {
             !(facts.places.lent.contains(&need.place.member) && code.model.lies_beside(code.id, need.place.member))
         });
+        // A firing that has lost some of a place waits for it for that reason too.
+        let may_lose = |place| {
+            let names_it = |line: &Line| line.places().iter().any(|it| it.member == place);
+            code.holds().iter().any(|hold| hold.holding.is_some() && names_it(hold.line))
+        };
         let counting = |need: &Need| {
             let place = need.place.member;
             if all.iter().any(|it| it.place.member == place && !it.namers().is_empty()) {
@@ -228,7 +233,7 @@ impl<'c, 'a, 'b> Needs<'c, 'a, 'b> {
                 || all.iter().filter(|it| it.place.member == place).count() > 1
             {
                 Counting::TicketAtOnce
-            } else if facts.places.preempted.contains(&place) || !need.exprs().all(|it| facts.is_settled(it)) {
+            } else if may_lose(place) || !need.exprs().all(|it| facts.is_settled(it)) {
                 Counting::Ticket
             } else {
                 Counting::Plain

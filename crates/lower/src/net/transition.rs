@@ -233,7 +233,7 @@ impl<'a, 'b> Code<'a, 'b> {
         } else if self.all.facts.has_background || self.all.has_tracks() {
             self.cell(cell::FIRINGS_STARTED).increase(1);
         }
-        self.change_level(self.record(), |running| running + 1.0);
+        self.change_level_again(self.record(), |running| running + 1.0);
         self.notify(Source::Running(self.id, Instances::Any), self.instance(), Shift::Either);
         self.tell_firing(Tell::Start, self.member.span);
     }

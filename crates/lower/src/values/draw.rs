@@ -8,7 +8,7 @@ use situa_engine::layout::{cell, stream};
 use situa_engine::program::Detail;
 use situa_engine::{draw, functions};
 use situa_ir::{Float, Int};
-use situa_model::{Domain, Draw, Expr, Instance, LocalId, Lottery, Math};
+use situa_model::{Domain, Draw, Expr, ExprKind, Instance, Kind, LocalId, Lottery, Math, Node};
 use situa_numerics::random::{Distribution, log_variance, mix};
 
 /// The most numbers that one stream draws ahead, and that all instances of one draw do.
@@ -29,6 +29,7 @@ impl<'a, 'b> Code<'a, 'b> {
     pub fn draw(&self, draw: &'a Draw, span: Span) -> Float<'b> {
         let b = self.b;
         match &draw.from {
+            _ if self.is_fixed_draw(draw) => self.take_fixed(draw, span, false).load_float(),
             Lottery::Distribution { .. } => self.sample(draw, span),
             Lottery::Empirical(table) => {
                 (self.below(draw, b.int(self.model[*table].instances())) + self.table(*table)).constant_float()
@@ -55,6 +56,31 @@ impl<'a, 'b> Code<'a, 'b> {
                 self.help(&draw::PICK, values![self.here(span), self.stream(draw), count.int()]).float()
             }
         }
+    }
+
+    /// Whether the whole draw can be made ahead. That pays in what acts again and again. `explain` must see each draw
+    /// read its arguments.
+    pub fn is_fixed_draw(&self, draw: &Draw) -> bool {
+        let Lottery::Distribution { arguments, min: None, max: None, .. } = &draw.from else { return false };
+        let reads_local = |expr| Node::Expr(expr).any_expr(|kind| matches!(kind, ExprKind::Local(_)));
+        matches!(self.member.kind, Kind::Transition(_) | Kind::Timer(_))
+            && !self.all.options.explain
+            && arguments.iter().all(|argument| self.all.facts.is_fixed(argument) && !reads_local(argument))
+    }
+
+    /// The address of the next number of a [fixed draw](Self::is_fixed_draw). See [`draw::Stock`] for its ticks.
+    pub(super) fn take_fixed(&self, draw: &'a Draw, span: Span, has_ticks: bool) -> Int<'b> {
+        let Lottery::Distribution { distribution, arguments, .. } = &draw.from else { unreachable!("it has one") };
+        let (stock, stream) =
+            (draw::Stock { distribution: *distribution, size: self.stock_size(draw), has_ticks }, self.stream(draw));
+        self.take_from_stock(stream, || {
+            let [x, y, z] = self.draw_arguments(arguments);
+            self.help(&draw::FIXED, values![self.site(span, Detail::Stock(stock)), stream, x, y, z]).int()
+        })
+    }
+
+    fn draw_arguments(&self, arguments: &'a [Expr]) -> [Float<'b>; 3] {
+        [0, 1, 2].map(|at| arguments.get(at).map_or(self.b.float(0.0), |argument| self.number(argument)))
     }
 
     fn below(&self, draw: &Draw, count: Int<'b>) -> Int<'b> {
@@ -95,15 +121,20 @@ impl<'a, 'b> Code<'a, 'b> {
         let Lottery::Distribution { distribution, arguments, min, max } = &draw.from else {
             unreachable!("it has one")
         };
-        let [x, y, z] = [0, 1, 2].map(|at| arguments.get(at).map_or(b.float(0.0), |argument| self.number(argument)));
+        let [x, y, z] = self.draw_arguments(arguments);
         let bound = |bound: &'a Option<Expr>, none| bound.as_ref().map_or(b.float(none), |bound| self.number(bound));
         let (least, most) = (bound(min, f64::NEG_INFINITY), bound(max, f64::INFINITY));
         let (site, stream) = (self.site(span, Detail::Draw(*distribution)), self.stream(draw));
         let by = |helper| self.help(helper, values![site, stream, x, y, z]).float();
         // The common ones are checked here; the engine's sampler then only gives the message for impossible arguments.
-        let checked = |tests: &[Int<'b>], standard| {
+        let checked = |tests: &[Int<'b>], standard: &'static Helper| {
             tests.iter().for_each(|&test| b.rarely(!test, || _ = by(&draw::SAMPLE)));
-            self.take_from_stock(stream, self.stock_size(draw), standard)
+            let size = b.int(self.stock_size(draw));
+            let refill = || {
+                self.help(standard, values![stream, size]);
+                size
+            };
+            self.take_from_stock(stream, refill).load_float()
         };
         match distribution {
             _ if min.is_some() || max.is_some() => {
@@ -116,6 +147,7 @@ impl<'a, 'b> Code<'a, 'b> {
             Distribution::Uniform => {
                 checked(&[(y - x).bits().below(f64::INFINITY.to_bits())], &draw::UNIFORM) * (y - x) + x
             }
+            Distribution::Chance => checked(&[x.ge(0.0), x.le(1.0)], &draw::UNIFORM).lt(x).to_float(),
             _ => match fixed_log_variance(draw) {
                 Some(variance) => {
                     let power = checked(&[], &draw::NORMAL) * variance.sqrt() - 0.5 * variance;
@@ -127,28 +159,31 @@ impl<'a, 'b> Code<'a, 'b> {
     }
 
     fn stock_size(&self, draw: &Draw) -> usize {
-        use Distribution::{Exponential, Normal, Uniform};
+        use Distribution::{Chance, Exponential, Normal, Uniform};
         let is_common = matches!(
             draw.from,
-            Lottery::Distribution { distribution: Exponential | Normal | Uniform, min: None, max: None, .. }
+            Lottery::Distribution { distribution: Chance | Exponential | Normal | Uniform, min: None, max: None, .. }
         );
-        if !is_common && fixed_log_variance(draw).is_none() {
+        if !is_common && fixed_log_variance(draw).is_none() && !self.is_fixed_draw(draw) {
             return 0;
         }
         // Each future of a look-ahead starts with new streams, and would waste most of a large stock.
-        let most = if self.all.facts.has_futures { STOCK_OF_ONE / 8 } else { STOCK_OF_ONE };
+        let most = match (self.all.facts.has_futures, self.is_fixed_draw(draw)) {
+            (true, _) => STOCK_OF_ONE / 8,
+            // This stock starts small.
+            (_, true) => 2 * STOCK_OF_ONE,
+            _ => STOCK_OF_ONE,
+        };
         (STOCK_OF_ALL / self.member.instances().max(1) as usize).clamp(1, most)
     }
 
-    fn take_from_stock(&self, record: Int<'b>, size: usize, refill: &'static Helper) -> Float<'b> {
+    /// The address of the next number. `refill` fills an empty stock, and gives how many it has then.
+    fn take_from_stock(&self, record: Int<'b>, refill: impl FnOnce() -> Int<'b>) -> Int<'b> {
         let left = self.b.slot((record + stream::LEFT).load());
-        self.b.rarely(!left.int(), || {
-            self.help(refill, values![record, self.b.int(size)]);
-            left.set(self.b.int(size));
-        });
+        self.b.rarely(!left.int(), || left.set(refill()));
         let next = left.int() - 1;
         (record + stream::LEFT).store(next);
-        (record + stream::STOCK + next).load_float()
+        record + stream::STOCK + next
     }
 
     pub(super) fn stream(&self, draw: &Draw) -> Int<'b> {

@@ -99,15 +99,28 @@ impl<'a, 'b> Code<'a, 'b> {
 
     /// Sets a level that is not negative, and gives its new value.
     pub fn change_level(&self, record: Int<'b>, change: impl FnOnce(Float<'b>) -> Float<'b>) -> Float<'b> {
-        let (old, now) = ((record + level::VALUE).load_float(), self.now());
-        let area = old * (now - (record + level::SINCE).load()).to_float();
-        (record + level::SINCE).store(now);
-        (record + level::AREA).increase_float(area);
-        // The lesser is the old value if it lasted a tick or more, and 0 if not.
-        (record + level::PEAK).store_float((record + level::PEAK).load_float().max(old.min(area)));
+        let old = (record + level::VALUE).load_float();
+        self.account_for(record, old);
         let new = change(old);
         (record + level::VALUE).store_float(new);
         new
+    }
+
+    /// As `change_level`, for a level that has often changed in this instant already.
+    pub fn change_level_again(&self, record: Int<'b>, change: impl FnOnce(Float<'b>) -> Float<'b>) {
+        let old = (record + level::VALUE).load_float();
+        self.b.when((record + level::SINCE).load().ne(self.now()), || self.account_for(record, old));
+        (record + level::VALUE).store_float(change(old));
+    }
+
+    /// Adds the time for which a level has had a value to its statistics.
+    fn account_for(&self, record: Int<'b>, value: Float<'b>) {
+        let now = self.now();
+        let area = value * (now - (record + level::SINCE).load()).to_float();
+        (record + level::SINCE).store(now);
+        (record + level::AREA).increase_float(area);
+        // The lesser is the value if it lasted a tick or more, and 0 if not.
+        (record + level::PEAK).store_float((record + level::PEAK).load_float().max(value.min(area)));
     }
 
     /// As `change_level`, for code that may run when nothing has changed, and must then change no rounding.

@@ -133,7 +133,16 @@ impl<'a, 'b> Code<'a, 'b> {
 
     /// The ticks of a wait that starts now.
     pub fn duration(&self, expr: &'a Expr) -> Int<'b> {
-        self.ticks_of(self.number(expr), expr)
+        let draw = match &expr.kind {
+            ExprKind::Draw(draw) if self.is_fixed_draw(draw) => draw,
+            _ => return self.ticks_of(self.number(expr), expr),
+        };
+        let word = self.take_fixed(draw, expr.span, true);
+        let ticks = self.b.slot(word.load());
+        self.b.rarely(!ticks.int().below(Clock::PRECISE as Ticks + 1), || {
+            ticks.set(self.help(&alarm::DURATION, values![self.here(expr.span), word.load_float()]));
+        });
+        ticks.int()
     }
 
     /// As `duration`, for the value that the expression has given.

@@ -43,7 +43,7 @@ fn defect(start: impl FnOnce(&Builder)) -> Option<String> {
         [checked::WORD, checked::CONSTANT, checked::ALLOCATED, checked::FREED, state::REFILL, functions::COPY];
     // SAFETY: the guards keep the module within its memory.
     let code = unsafe { situa_jit::compile(&module, &helpers.map(|helper| helper.call)) }.unwrap();
-    let failure = Run::new(Arc::new(Simulator { program, code }), Arc::default()).start(1).err()?;
+    let failure = Run::new(Arc::new(Simulator { program, code, event_loop: None }), Arc::default()).start(1).err()?;
     assert_eq!(failure.cause, Cause::Defect);
     Some(failure.diagnostic.message)
 }

@@ -34,15 +34,21 @@ pub fn check(text: &str) -> Arc<Model> {
 /// A run that has not been started.
 pub fn prepare(model: &Arc<Model>, way: Way, trace: bool) -> Run {
     let options = Options { naive: way == Way::Naive, checked: way == Way::Checked, trace, ..Options::default() };
+    prepare_with(model, way, options)
+}
+
+pub fn prepare_with(model: &Arc<Model>, way: Way, options: Options) -> Run {
     let lowered =
         lower(model.clone(), &options).unwrap_or_else(|error| panic!("{}", render(&error, &model.sources, false)));
     let simulator = match way {
         Way::Native | Way::Checked => lowered.compiled().unwrap(),
         Way::Interpreted | Way::Naive => lowered.interpreted(),
     };
+    // So short a run would not get its event loop.
+    assert!(simulator.event_loop.as_ref().is_none_or(|it| it.hasten()));
     let ticks = |time: Option<f64>| time.map(|time| model.clock.ticks(time));
     let (until, warmup) = (ticks(model.experiment.until), ticks(model.experiment.warmup).unwrap_or(0));
-    let setup = Setup { seed: 1, until, warmup, log: trace, ..Setup::default() };
+    let setup = Setup { seed: 1, until, warmup, log: options.trace, ..Setup::default() };
     Run::new(Arc::new(simulator), Arc::new(setup))
 }
 

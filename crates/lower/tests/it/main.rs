@@ -3,6 +3,7 @@
 mod allocations;
 mod arrays;
 mod defects;
+mod event_loop;
 mod harness;
 mod look_ahead;
 mod oracles;

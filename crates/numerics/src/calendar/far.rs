@@ -6,13 +6,13 @@
 
 use super::Entry;
 
-const DIGIT_BITS: u32 = 6;
+const DIGIT_BITS: u32 = 8;
 const DIGITS: usize = 1 << DIGIT_BITS;
 const BUCKETS: usize = u64::BITS.div_ceil(DIGIT_BITS) as usize * DIGITS;
 const WORDS: usize = BUCKETS / 64;
 
 /// Entries are kept in runs of this many, so that a bucket is read with few misses of the cache.
-const CHUNK: usize = 16;
+const CHUNK: usize = 32;
 const NO_CHUNK: u32 = u32::MAX;
 
 /// A chain of chunks, all full but the newest.
@@ -78,8 +78,6 @@ impl Pool {
 pub(super) struct Far {
     least: u64,
     len: usize,
-    /// The pool is large enough for this many entries, however they are spread.
-    room: usize,
     /// Never after the time of the calendar's latest pop.
     origin: u64,
     /// A bit for each bucket that is not empty.
@@ -91,7 +89,7 @@ pub(super) struct Far {
 impl Default for Far {
     fn default() -> Self {
         let pool = Pool { chunks: Vec::new(), links: Vec::new(), free: NO_CHUNK };
-        Self { least: u64::MAX, len: 0, room: 0, origin: 0, occupied: [0; WORDS], buckets: Vec::new(), pool }
+        Self { least: u64::MAX, len: 0, origin: 0, occupied: [0; WORDS], buckets: Vec::new(), pool }
     }
 }
 
@@ -116,28 +114,23 @@ impl Far {
         self.len
     }
 
-    /// Must be called before the heap grows to `entries`.
-    #[inline]
-    pub fn make_room(&mut self, entries: usize) {
-        if entries > self.room {
-            self.reserve(entries + entries / 4);
-        }
-    }
-
-    #[cold]
-    fn reserve(&mut self, entries: usize) {
-        self.room = entries;
+    /// Makes room for that many entries, however they are spread.
+    pub fn reserve(&mut self, entries: usize) {
         self.buckets.resize(BUCKETS, EMPTY);
         let more = (entries / CHUNK + entries.min(BUCKETS) + 1).saturating_sub(self.pool.chunks.len());
         self.pool.chunks.reserve_exact(more);
         self.pool.links.reserve_exact(more);
     }
 
+    /// There must be room for them.
     #[inline]
-    pub fn insert(&mut self, entry: Entry) {
-        self.len += 1;
-        self.least = self.least.min(entry.time);
-        self.file(entry);
+    pub fn extend(&mut self, entries: impl Iterator<Item = Entry>) {
+        let (mut len, mut least) = (self.len, self.least);
+        for entry in entries {
+            (len, least) = (len + 1, least.min(entry.time));
+            self.file(entry);
+        }
+        (self.len, self.least) = (len, least);
     }
 
     #[inline(always)]
@@ -155,8 +148,9 @@ impl Far {
         self.pool.chunks[bucket.newest as usize][position] = entry;
     }
 
-    fn first(&self) -> Option<usize> {
-        let word = self.occupied.iter().position(|&word| word != 0)?;
+    /// The first bucket that is not empty, given that none before `from` has entries.
+    fn first(&self, from: usize) -> Option<usize> {
+        let word = (from / 64..WORDS).find(|&word| self.occupied[word] != 0)?;
         Some(word * 64 + self.occupied[word].trailing_zeros() as usize)
     }
 
@@ -181,47 +175,42 @@ impl Far {
         }
     }
 
-    /// Hands over the earliest entries: at least one, at most `limit`, and all less than `span` after the first.
-    /// The calendar must be about to pop the first of them.
+    /// Hands over the earliest entries: at least one, at most `limit` unless they are all ties, and all less than `span`
+    /// after the first. Gives a time that none of them is after, and all the rest are. The calendar must be about to
+    /// pop the first of them.
     #[inline]
-    pub fn take_earliest(&mut self, limit: usize, span: u64, mut receive: impl FnMut(&[Entry])) {
-        let (now, mut room) = (self.least, limit);
-        while let Some(index) = self.first() {
-            let bucket = &mut self.buckets[index];
+    pub fn take_earliest(&mut self, limit: usize, span: u64, mut receive: impl FnMut(&[Entry])) -> u64 {
+        let now = self.least;
+        let (mut taken, mut until, mut next) = (0, now, self.first(0));
+        while let Some(index) = next {
+            let bucket = self.buckets[index];
             let latest = bucket.least | ((1 << (index / DIGITS * DIGIT_BITS as usize)) - 1);
-            if bucket.len as usize <= room && latest - now < span {
+            let fits = taken + bucket.len as usize <= limit || taken == 0 && index < DIGITS;
+            if fits && latest - now < span {
                 let mut bucket = self.detach(index);
-                room -= bucket.len as usize;
+                (taken, until, next) = (taken + bucket.len as usize, latest, self.first(index));
                 while bucket.len > 0 {
                     let (chunk, len) = self.pool.release(&mut bucket);
                     receive(&chunk[..len]);
                 }
-            } else if room < limit {
-                break;
-            } else if index < DIGITS {
-                // Too many ties for one batch. Any of them will do, and a small tree is the quickest to drain.
-                let (chunk, len) = self.pool.release(bucket);
-                receive(&chunk[..len]);
-                room -= len;
+            } else if taken > 0 {
                 break;
             } else {
                 self.origin = now;
                 self.refile(index, |_, _| true);
+                next = self.first(0);
             }
         }
-        self.len -= limit - room;
-        self.find_least();
-    }
-
-    fn find_least(&mut self) {
-        self.least = self.first().map_or(u64::MAX, |index| self.buckets[index].least);
+        self.len -= taken;
+        self.least = next.map_or(u64::MAX, |index| self.buckets[index].least);
+        until
     }
 
     pub fn retain(&mut self, mut keep: impl FnMut(u64, u64) -> bool) {
         for index in ones(self.occupied) {
             self.refile(index, &mut keep);
         }
-        self.find_least();
+        self.least = self.first(0).map_or(u64::MAX, |index| self.buckets[index].least);
     }
 
     pub fn entries(&self) -> impl Iterator<Item = Entry> + '_ {
@@ -241,14 +230,13 @@ impl Far {
         self.pool.free = NO_CHUNK;
     }
 
-    /// Copies only the chunks in use, and keeps the order of the entries in each bucket.
+    /// Copies only the chunks in use, and keeps the order of the entries in each bucket. There must be room for them.
     pub fn copy_from(&mut self, source: &Self) {
         self.clear();
         (self.least, self.len, self.origin) = (source.least, source.len, source.origin);
         if source.len == 0 {
             return;
         }
-        self.make_room(source.len);
         self.occupied = source.occupied;
         for index in ones(source.occupied) {
             let bucket = &source.buckets[index];

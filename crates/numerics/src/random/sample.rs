@@ -22,7 +22,7 @@ pub fn sample(distribution: Distribution, args: [f64; 3], stream: &mut Stream) -
 
 /// One draw with arguments that have been checked.
 #[inline(always)]
-pub(super) fn draw(distribution: Distribution, [a, b, c]: [f64; 3], stream: &mut Stream) -> f64 {
+pub fn draw(distribution: Distribution, [a, b, c]: [f64; 3], stream: &mut Stream) -> f64 {
     match distribution {
         Distribution::Exponential => a * standard_exponential(stream),
         Distribution::Uniform => a + (b - a) * unit_uniform(stream),

@@ -118,11 +118,20 @@ fn aside(stream: &mut Stream, draw: impl FnOnce(&mut Stream) -> f64) -> f64 {
 fn exponential_edge(layer: usize, x: f64, stream: &mut Stream) -> f64 {
     if layer == 0 {
         EXPONENTIAL_TAIL - libm::log(1.0 - unit_uniform(stream))
-    } else if EXPONENTIAL.height_in(layer, stream) < libm::exp(-x) {
+    } else if is_under_exponential(layer, x, EXPONENTIAL.height_in(layer, stream)) {
         x
     } else {
         standard_exponential(stream)
     }
+}
+
+/// Whether a height is less than `exp(-x)`. Two terms of a series from the layer's corner, and three, nearly always
+/// tell. Their margin is far above the error of the table.
+fn is_under_exponential(layer: usize, x: f64, height: f64) -> bool {
+    const MARGIN: f64 = 1e-9;
+    let (corner, past) = (EXPONENTIAL.heights[layer + 1], x - EXPONENTIAL.layers[layer].core);
+    let (least, most) = (corner * (1.0 - past - MARGIN), corner * (1.0 - past + 0.5 * past * past + MARGIN));
+    height < least || height < most && height < libm::exp(-x)
 }
 
 /// A normal number with mean 0 and standard deviation 1.
@@ -155,6 +164,19 @@ fn normal_edge(layer: usize, x: f64, stream: &mut Stream) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_bounds_at_an_edge_decide_as_the_density_does() {
+        for layer in 1..LAYERS {
+            let (near, far) = (EXPONENTIAL.layers[layer].core, EXPONENTIAL.layers[layer - 1].core);
+            for x in (0..=20).map(|step| near + (far - near) * f64::from(step) / 20.0) {
+                let density = libm::exp(-x);
+                assert!(
+                    is_under_exponential(layer, x, density.next_down()) && !is_under_exponential(layer, x, density)
+                );
+            }
+        }
+    }
 
     #[test]
     fn layers_follow_the_density_and_end_at_its_peak() {
