@@ -26,6 +26,7 @@ MODELS = {
     "queue": Model(10.0, 0.3, ("NeXosim", "SimPy")),
     "line": Model(800 / 9, 2.5, ("NeXosim", "SimPy")),
     "crowd": Model(1.0, 0.002, ("NeXosim", "SimPy")),
+    "ward": Model(1.586, 0.015, ("SimPy",)),
     "cascade": Model(1.0, 0.02, ()),
     "thermostat": Model(5 * math.log(11 / 9 * 3 / 2), 1e-4, ("diffsol",)),
 }
