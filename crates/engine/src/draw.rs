@@ -30,18 +30,16 @@ pub struct Stock {
     pub has_ticks: bool,
 }
 
-/// Fills a stock from its end, and gives how many draws there were before one that is impossible.
-#[inline(always)]
-fn fill(stock: &mut [u64], stream: &mut Stream, draw: impl Fn(&mut Stream) -> Option<u64>) -> usize {
-    for (count, word) in stock.iter_mut().rev().enumerate() {
-        let before = *stream;
-        let Some(drawn) = draw(stream) else {
-            *stream = before;
-            return count;
-        };
-        *word = drawn;
+/// See [`Stock::has_ticks`]. It rounds as [`Clock::ticks`] does, in a way that a processor can do for several at once.
+fn turn_into_ticks(stock: &mut [u64], rate: f64) {
+    /// Added to a smaller number, it leaves the nearest whole one in the low bits.
+    const WHOLE: f64 = (1_u64 << 52) as f64;
+    for word in stock {
+        let exact = f64::from_bits(*word) * rate;
+        let nearest = exact + 0.5 + WHOLE;
+        let ticks = nearest.to_bits().wrapping_sub(WHOLE.to_bits() + u64::from(nearest - WHOLE > exact + 0.5));
+        *word = if (0.0..Clock::PRECISE).contains(&exact) { ticks } else { *word };
     }
-    stock.len()
 }
 
 impl State {
@@ -86,27 +84,14 @@ impl State {
         self.possible(at, distribution.check(arguments).map(|()| 0.0))?;
         let wanted = (2 * self.memory.link(address + stream::FILLED)).clamp(1, size);
         self.memory.set_link(address + stream::FILLED, wanted);
-        let word = |value: f64| match value * rate {
-            exact if has_ticks && exact.to_bits() < Clock::PRECISE.to_bits() => Some((exact + 0.5) as i64 as u64),
-            _ => value.is_finite().then_some(value.to_bits()),
-        };
         let (head, stock) = self.memory[address..][..stream::STOCK + wanted].split_at_mut(stream::STOCK);
-        let count =
-            Stream::with(head.first_chunk_mut().expect("a stream has four words"), |stream| match distribution {
-                // Apart, so that the commonest keeps its stream in registers.
-                Distribution::Exponential => fill(stock, stream, |it| word(first * random::standard_exponential(it))),
-                _ => {
-                    let mut lent = *stream;
-                    let count = fill(stock, &mut lent, |it| word(random::sample_checked(distribution, arguments, it)));
-                    *stream = lent;
-                    count
-                }
-            });
-        if count < wanted {
-            stock.copy_within(wanted - count.., 0);
-        }
+        let words = head.first_chunk_mut().expect("a stream has four words");
+        let count = Stream::with(words, |stream| random::sample_ahead(distribution, arguments, stream, stock));
         if count == 0 {
             self.possible(at, Err(Impossible::Overflow { distribution }))?;
+        }
+        if has_ticks {
+            turn_into_ticks(&mut self.memory[address + stream::STOCK..][..count], rate);
         }
         Ok(count)
     }

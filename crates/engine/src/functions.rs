@@ -21,14 +21,33 @@ helpers! {
     COPY = copy_words(to: usize, from: usize, count: usize);
 }
 
+/// The value that a part of the date had when it was last read, and the moments for which it is known to have that.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct KnownDate {
+    value: f64,
+    from: Ticks,
+    until: Ticks,
+}
+
 impl State {
     fn math(&mut self, function: usize, x: f64, y: f64) -> f64 {
         Math::ALL[function].apply(x, y)
     }
 
     fn date(&mut self, at: At, part: usize, moment: Ticks) -> Fallible<f64> {
-        let value = self.clock().date_part(DatePart::ALL[part], moment);
-        value.ok_or_else(|| self.fail(at, "the calendar ends with the year 9999", "give the run an earlier `until`"))
+        let known = self.dates[part];
+        if (known.from..known.until).contains(&moment) {
+            return Ok(known.value);
+        }
+        let Some(value) = self.clock().date_part(DatePart::ALL[part], moment) else {
+            return Err(self.fail(at, "the calendar ends with the year 9999", "give the run an earlier `until`"));
+        };
+        // To find the next change pays only if the part is read more often than it changes.
+        let next = (value == known.value).then(|| self.clock().next_change(DatePart::ALL[part], moment)).flatten();
+        // Its moment is rounded to a tick.
+        let next = next.filter(|&next| self.clock().date_part(DatePart::ALL[part], next - 1) == Some(value));
+        self.dates[part] = KnownDate { value, from: moment, until: next.unwrap_or(moment + 1) };
+        Ok(value)
     }
 
     /// When a part of the date next changes, or -1 for never.

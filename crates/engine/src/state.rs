@@ -6,12 +6,13 @@ use crate::claims::Offer;
 use crate::decide::{Question, Sight};
 use crate::fault::{At, Cause, Fault};
 use crate::flow::Flow;
+use crate::functions::KnownDate;
 use crate::helper::Fallible;
 use crate::layout::{cell, reactor, supply};
 use crate::observe::Kept;
 use crate::{Event, Program, Setup, Simulator};
 use situa_ir::{Host, Memory};
-use situa_model::{Clock, Ticks};
+use situa_model::{Clock, DatePart, Ticks};
 use situa_numerics::calendar::Calendar;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -88,6 +89,7 @@ state! {
         /// How far an idle run looked before it gave up and ended, or 0.
         idle_until: Ticks,
         ended: bool,
+        dates: [KnownDate; DatePart::ALL.len()],
         kept: Kept,
         upkeep: crate::upkeep::Upkeep,
         aside: crate::aside::Aside,

@@ -5,6 +5,7 @@ use crate::code::values;
 use situa_engine::alarm::MOST_NUMBERED;
 use situa_engine::layout::{alarm, cell, pace};
 use situa_ir::{Builder, Function, FunctionId, Int, Label, Slot, Type};
+use situa_model::Clock;
 use situa_numerics::calendar::front::{self, LEAF_BITS, TAG_BITS, TIME_SHIFT};
 
 const KEYS: usize = cell::CALENDAR + front::KEYS;
@@ -92,15 +93,18 @@ impl Source {
     pub(super) fn start_pace(&self, helper: u32, set_alarm: FunctionId) -> Function {
         let b = &Builder::new("start a pace".into(), &[Type::Int, Type::Int, Type::Int, Type::Float], None);
         let ([frame, mode, left], speed) = ([0, 1, 2].map(|at| b.parameter(at).int()), b.parameter(3).float());
-        let by_engine = b.label();
-        b.jump_if(mode.ne(pace::TIME), by_engine);
+        let (clock, by_engine, ticks) = (&self.program.model.clock, b.cold_label(), b.slot(left));
         b.jump_if(speed.eq(0.0), by_engine);
-        b.rarely((frame + pace::ASIDE).load(), || {
-            b.help(helper, values![frame, mode, left, speed], Type::Int);
-            b.leave(None);
+        b.jump_if((frame + pace::ASIDE).load(), by_engine);
+        b.when(mode.ne(pace::TIME), || {
+            b.jump_if(mode.ne(pace::WORK), by_engine);
+            (frame + pace::LEFT).store(left);
+            let exact = (frame + pace::LEFT).load_float() / speed * clock.rate;
+            b.jump_unless(exact.bits().below(Clock::PRECISE.to_bits()), by_engine);
+            ticks.set((exact + 0.5).to_int());
         });
         let now = b.int(cell::NOW).load();
-        let due = now + left.min(b.int(self.program.model.clock.horizon + 1) - now);
+        let due = now + ticks.int().min(b.int(clock.horizon + 1) - now);
         for (part, word) in [(pace::MODE, mode), (pace::LEFT, left), (pace::SINCE, now), (pace::DUE, due)] {
             (frame + part).store(word);
         }

@@ -115,7 +115,7 @@ impl Calendar {
 
     /// Narrows a tree that is mostly unused. It is worth calling after some hundred pops.
     pub fn tidy(&mut self, front: &mut Front) {
-        if near::width(front) > 4 && near::entries(front).count() < near::width(front) / 4 {
+        if near::width(front) > 4 && near::len(front) < near::width(front) / 4 {
             near::rebuild(front, |_| true);
         }
     }

@@ -57,6 +57,10 @@ pub(super) fn remove_first(front: &mut Front) -> u64 {
     std::mem::replace(&mut front[EVENTS + leaf], next_vacant)
 }
 
+pub(super) fn len(front: &Front) -> usize {
+    front[KEYS + width(front)..KEYS + 2 * width(front)].iter().map(|&key| usize::from(key != VACANT)).sum()
+}
+
 pub(super) fn entries(front: &Front) -> impl Iterator<Item = Entry> + '_ {
     let taken = (width(front)..2 * width(front)).filter(|leaf| front[KEYS + leaf] != VACANT);
     taken.map(|leaf| Entry { time: front[BASE] + (front[KEYS + leaf] >> TIME_SHIFT), event: front[EVENTS + leaf] })

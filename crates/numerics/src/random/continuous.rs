@@ -4,6 +4,7 @@ use libm::{exp, expm1, log, log1p};
 
 use super::{Stream, standard_exponential, standard_normal, unit_uniform};
 
+#[inline]
 pub(super) fn triangular(low: f64, mode: f64, high: f64, stream: &mut Stream) -> f64 {
     let (u, width) = (unit_uniform(stream), high - low);
     if width == 0.0 {

@@ -22,7 +22,7 @@ pub use joint::{Group, JointDraw, LATIN_BLOCK, Part, copula_root};
 pub use law::Law;
 pub(crate) use law::first_whole;
 pub use marginal::Marginal;
-pub use sample::{draw as sample_checked, pick, sample};
+pub use sample::{pick, sample, sample_ahead};
 pub use stream::{Stream, key, mix, unit_uniform};
 pub use truncated::sample_between;
 pub use ziggurat::{standard_exponential, standard_normal};

@@ -20,9 +20,46 @@ pub fn sample(distribution: Distribution, args: [f64; 3], stream: &mut Stream) -
     distribution.finite(draw(distribution, args, stream))
 }
 
+/// The bits of many draws with arguments that have been checked, the first of them last. It stops before one that
+/// overflows, and gives how many it has left at the start of `stock`.
+pub fn sample_ahead(distribution: Distribution, args: [f64; 3], stream: &mut Stream, stock: &mut [u64]) -> usize {
+    use Distribution::{Chance, Exponential, Lognormal, Normal, Triangular, Uniform};
+    let (start, [mean, sd, _]) = (*stream, args);
+    // Each of the commonest gets a loop of its own.
+    match distribution {
+        Exponential => fill(stock, stream, |it| draw(Exponential, args, it)),
+        Uniform => fill(stock, stream, |it| draw(Uniform, args, it)),
+        Chance => fill(stock, stream, |it| draw(Chance, args, it)),
+        Normal => fill(stock, stream, |it| draw(Normal, args, it)),
+        Triangular => fill(stock, stream, |it| draw(Triangular, args, it)),
+        Lognormal if sd > 0.0 => {
+            let variance = continuous::log_variance(mean, sd);
+            fill(stock, stream, |it| mean * libm::exp(variance.sqrt() * standard_normal(it) - 0.5 * variance));
+        }
+        _ => fill(stock, stream, |it| draw(distribution, args, it)),
+    }
+    let is_finite = |word: &u64| f64::from_bits(*word).is_finite();
+    if stock.iter().fold(true, |all, word| all & is_finite(word)) {
+        return stock.len();
+    }
+    let count = stock.iter().rev().take_while(|word| is_finite(word)).count();
+    *stream = start;
+    sample_ahead(distribution, args, stream, &mut stock[..count])
+}
+
+#[inline(always)]
+fn fill(stock: &mut [u64], stream: &mut Stream, draw: impl Fn(&mut Stream) -> f64) {
+    // A copy can stay in registers.
+    let mut own = *stream;
+    for word in stock.iter_mut().rev() {
+        *word = draw(&mut own).to_bits();
+    }
+    *stream = own;
+}
+
 /// One draw with arguments that have been checked.
 #[inline(always)]
-pub fn draw(distribution: Distribution, [a, b, c]: [f64; 3], stream: &mut Stream) -> f64 {
+pub(super) fn draw(distribution: Distribution, [a, b, c]: [f64; 3], stream: &mut Stream) -> f64 {
     match distribution {
         Distribution::Exponential => a * standard_exponential(stream),
         Distribution::Uniform => a + (b - a) * unit_uniform(stream),
