@@ -27,7 +27,7 @@ struct Entry {
 /// Pending events by time. Equal times come out in an order that depends only on the calls made, also in a copy.
 ///
 /// It must be cleared before its first use, and always be given the same front. A time has at most 63 bits. It
-/// allocates only when it holds more entries than it ever has.
+/// allocates only when its heap holds more entries than it ever has.
 #[derive(Default)]
 pub struct Calendar {
     batch: Batch,
@@ -164,7 +164,7 @@ impl Calendar {
 
     #[cold]
     fn reserve(&mut self, entries: usize) {
-        self.room = entries + entries / 4 + near::CAPACITY;
+        self.room = entries + entries / 4 + 2 * near::CAPACITY;
         self.far.reserve(self.room);
         self.batch.reserve(self.room);
     }

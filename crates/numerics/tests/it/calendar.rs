@@ -59,6 +59,8 @@ fn holding_takes_no_more_memory() {
         let (mut calendar, stream) = (Calendar::default(), &mut Stream::new(size, kind, 0));
         let front = &mut [0; front::WORDS];
         calendar.clear(front);
+        // So distant an entry brings the heap into use.
+        calendar.push(front, i64::MAX as u64, size);
         (0..size).for_each(|event| calendar.push(front, delay(kind, stream), event));
         let bytes = calendar.bytes();
         for _ in 0..20_000 {
