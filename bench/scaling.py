@@ -85,7 +85,36 @@ def start() -> None:
 def copies() -> None:
     sizes = {4: 2000, 400: 200, 40_000: 3}
     commands = {f"look-ahead, {n:,} pending": run("look-ahead", f"--until={end}", size=n) for n, end in sizes.items()}
+    for end in 1000, 10_000:
+        commands[f"look-ahead, {100 * end:,} jobs collected"] = run("collecting", f"--until={end}")
     show_each(commands, "a copy")
+
+
+def sums() -> None:
+    for model, label, unit in ("place-sum", "a place", "an event"), ("array-sum", "an array", "a job"):
+        show_each({f"folds over {label} of {size:,}": run(model, size=size) for size in (20, 1000, 100_000)}, unit)
+
+
+def compilation() -> None:
+    sizes = (5000, 50_000)
+    with TemporaryDirectory() as folder:
+        models = [written_out(Path(folder, f"{size}.situa"), size) for size in sizes]
+        timings = best_of(ROUNDS, *([situa(), "run", model, "--json"] for model in models))
+    for size, timing in zip(sizes, timings, strict=True):
+        show(f"{size:,} transitions that share a resource, compiled", timing.cpu / size * 1e3, "ms each")
+        show("at its peak", timing.peak_bytes / 1e6, "MB")
+
+
+def written_out(path: Path, size: int) -> Path:
+    """A line of that many stations, each declared by itself, that share one crew. Its run takes next to no time."""
+    stations = (
+        f"place buffer{i + 1}: Job\n"
+        f"transition serve{i} {{ take job from buffer{i}; hold 1 of crew; delay 1; put job into buffer{i + 1} }}\n"
+        for i in range(size)
+    )
+    head = "entity Job {}\nplace crew = 3\nplace buffer0: Job = 5 of Job\n"
+    path.write_text(head + "".join(stations) + "measure work = serve0.done\nexperiment { until 1; replications 1 }\n")
+    return path
 
 
 def logs() -> None:
@@ -131,7 +160,7 @@ def networks() -> None:
 
 TOPICS: dict[str, Callable[[], None]] = {
     topic.__name__: topic
-    for topic in (lines, waiting, calendar, size, replications, start, copies, logs, folds, networks)
+    for topic in (lines, waiting, calendar, size, replications, start, compilation, copies, sums, logs, folds, networks)
 }
 
 if __name__ == "__main__":

@@ -54,9 +54,11 @@ impl State {
             before.push((observation, self.memory[record..record + observation::SIZE].to_vec(), sample));
             values.into_iter().for_each(|value| self.add_to_tallies(record, value));
         }
+        self.outdate_folds_of_observations();
         for measure in program.model.measured().filter(|_| !before.is_empty()) {
             outcome.with_waiting.push(self.read(code, measure).or_else(|_| self.forgive().map(|_| f64::NAN))?);
         }
+        self.outdate_folds_of_observations();
         for (observation, words, sample) in before {
             let record = program.record(observation);
             self.memory[record..record + observation::SIZE].copy_from_slice(&words);

@@ -99,6 +99,7 @@ impl State {
 
     pub(crate) fn restart_records(&mut self, members: impl Iterator<Item = MemberId>) {
         let (program, now) = (self.program.clone(), self.now());
+        self.outdate_folds_of_observations();
         for instance in members.flat_map(|member| program.model.instances(member)) {
             let record = program.record(instance);
             match &program.model[instance.member].kind {

@@ -53,6 +53,8 @@ pub struct Program {
     pub samples: usize,
     pub first_sample: HashMap<MemberId, usize>,
     pub decisions: Vec<Decision>,
+    /// The [`crate::upkeep::part`]s to outdate when the engine changes the tallies of an observation.
+    pub folds_of_observations: Vec<usize>,
     pub sinks: crate::aside::Sinks,
     /// In the order of the text.
     pub periods: Vec<crate::period::Period>,

@@ -40,23 +40,29 @@ pub struct Reading<'a> {
     /// How many more turns of folds are followed one by one, before their indices count as unknown.
     turns: f64,
     known: &'a dyn Fn(Instance) -> Option<f64>,
+    looks_into_formulas: bool,
 }
 
 impl<'a> Reading<'a> {
     pub fn of(model: &'a Model, instance: Instance) -> Self {
         let member = &model[instance.member];
         let turns = 4e6 / f64::from(member.instances().max(1)) + 16.0;
-        Reading { model, indices: member.indices(instance.number), locals: vec![], turns, known: &|_| None }
+        Reading { indices: member.indices(instance.number), turns, ..Reading::of_all(model) }
     }
 
     /// The view that holds for all instances of a member.
     pub fn of_all(model: &'a Model) -> Self {
-        Reading { model, indices: vec![], locals: vec![], turns: 0.0, known: &|_| None }
+        Reading { model, indices: vec![], locals: vec![], turns: 0.0, known: &|_| None, looks_into_formulas: false }
     }
 
     /// The same view, for a caller who knows the values of some members besides tables.
     pub fn knowing(self, known: &'a dyn Fn(Instance) -> Option<f64>) -> Self {
         Reading { known, ..self }
+    }
+
+    /// The same view, which for that many turns looks into formulas with indices or arguments. None may read itself.
+    pub fn looking_into_formulas(self, turns: f64) -> Self {
+        Reading { looks_into_formulas: true, turns, ..self }
     }
 
     /// The value of an expression of indices, constants and tables.
@@ -98,6 +104,8 @@ impl<'a> Reading<'a> {
                     .chain([&subset.value])
                     .for_each(|part| Reading::of_all(self.model).sources(part, found));
             }
+            ExprKind::Read(source) if self.look_into(source, &[], found) => {}
+            ExprKind::Call(source, arguments) if self.look_into(source, arguments, found) => {}
             ExprKind::Read(source)
             | ExprKind::Call(source, _)
             | ExprKind::Observed(source, ..)
@@ -160,6 +168,20 @@ impl<'a> Reading<'a> {
                 self.sources(owner, found);
             }
         }
+    }
+
+    /// Gives whether it has reported what a formula reads, in place of the formula.
+    fn look_into(&mut self, source: &Ref, arguments: &[Expr], found: &mut dyn FnMut(Source)) -> bool {
+        let member = &self.model[source.member];
+        let may = self.looks_into_formulas && self.turns >= 1.0 && (member.instances() > 1 || !arguments.is_empty());
+        let (true, Kind::Formula(formula)) = (may, &member.kind) else { return false };
+        let Some(Instances::One(number)) = self.instances(source) else { return false };
+        let locals =
+            (0..).map(LocalId).zip(arguments).filter_map(|(local, it)| Some((local, self.value(it)?))).collect();
+        let mut inner = Reading { indices: member.indices(number), locals, turns: self.turns - 1.0, ..*self };
+        inner.sources(&formula.value, found);
+        self.turns = inner.turns;
+        true
     }
 
     fn report(&self, source: &Ref, kind: fn(MemberId, Instances) -> Source, found: &mut dyn FnMut(Source)) {

@@ -153,6 +153,12 @@ impl State {
         }
     }
 
+    pub(crate) fn outdate_folds_of_observations(&mut self) {
+        for position in 0..self.program.folds_of_observations.len() {
+            self.outdate(self.program.folds_of_observations[position]);
+        }
+    }
+
     /// Gives the fold, or 0 if it is to be looped over.
     fn open_fold(&mut self, roll: usize, ring: usize, name: u64, epoch: u64, kind: usize) -> usize {
         let number = self.upkeep.fold_number(roll, name);

@@ -57,6 +57,7 @@ pub struct Facts<'a> {
     pub listeners: HashMap<MemberId, Vec<MemberId>>,
     /// For each formula, its size with the formulas that it reads written out; `None` if it may read itself.
     pub weights: HashMap<MemberId, Option<u64>>,
+    pub passages: std::cell::OnceCell<crate::net::Passages<'a>>,
     pub upkeep: upkeep::Upkeep<'a>,
     direct: RefCell<HashMap<(MemberId, Instances), Sources>>,
 }
@@ -92,6 +93,7 @@ impl<'a> Facts<'a> {
             listeners: HashMap::new(),
             linearity: Linearity::of(model, &weights),
             weights,
+            passages: Default::default(),
             upkeep: Default::default(),
             direct: RefCell::default(),
         };

@@ -1,12 +1,12 @@
 //! The code that tells, at the end of a run, what would be observed of those who still wait.
 
 use super::PlaceAt;
-use super::route::{Shortcut, Step, Value, is_settled, may_put, routes, takes, upstream};
+use super::route::{Passages, Shortcut, Step, Value, is_settled, may_put, routes, takes};
 use crate::code::Code;
 use crate::facts::outer_locals;
 use crate::lowering::{Lowering, Signature};
 use crate::survey::Key;
-use situa_engine::layout::tree;
+use situa_engine::layout::{self, tree};
 use situa_engine::left_out::Census;
 use situa_engine::program::Records;
 use situa_ir::{Int, Type};
@@ -68,13 +68,21 @@ impl<'a> Lowering<'a> {
         // Where each instance observes for itself, an index may tell whose entities wait in a place.
         let is_pooled = self.model[shortcut.observation.member].instances() == 1
             && !shortcut.exprs().any(|it| Node::Expr(it).any_expr(|kind| matches!(kind, ExprKind::Index(_))));
+        let passages = self.facts.passages.get_or_init(|| Passages::of(self.model));
         let earlier = |with_indices| -> Vec<_> {
-            let own = places.iter().filter(|_| shortcut.is_from_birth());
-            own.flat_map(|it| upstream(self.model, it.member, with_indices)).collect()
+            let own = places.iter().filter(|_| !self.survey.is_open() && shortcut.is_from_birth());
+            own.flat_map(|it| passages.upstream(self.model, it.member, with_indices)).collect()
         };
         // If it puts them back among those places, only the index tells who has been observed.
         let Kind::Transition(Transition { body, .. }) = &self.model[id].kind else { unreachable!("it takes") };
-        let earlier = earlier(is_pooled && !earlier(true).iter().any(|&place| may_put(body, entity, place)));
+        let all = is_pooled.then(|| earlier(true)).filter(|all| !all.iter().any(|&place| may_put(body, entity, place)));
+        let earlier = all.unwrap_or_else(|| earlier(false));
+        let records = |&place: &MemberId| {
+            let records = self.made.borrow().records[place.0 as usize];
+            (0..self.model[place].instances()).map(move |number| (records.at(number) + layout::place::RING) as u64)
+        };
+        let rings: Vec<_> = earlier.iter().flat_map(records).collect();
+        let (count, rings) = (rings.len(), self.constants(rings));
         let differs = shortcut
             .exprs()
             .chain(places.iter().flat_map(|it| &it.indices))
@@ -82,16 +90,15 @@ impl<'a> Lowering<'a> {
             .any(|expr| Node::Expr(expr).any_expr(|kind| matches!(kind, ExprKind::Index(_))));
         let instances = self.model[id].instances().min(if differs { u32::MAX } else { 1 });
         self.census(id, shortcut.counts_in, instances, move |code| {
-            let count_all_in = |place| {
-                code.for_ring(code.ring(place), |record| {
+            let count_all_in = |ring| {
+                code.for_ring(ring, |record| {
                     [entity, take.candidate].into_iter().for_each(|local| code.local(local).set(record));
                     code.count_in(&shortcut, record);
                 });
             };
-            places.iter().for_each(|it| count_all_in(PlaceAt::Member(it.member, code.resolve(it))));
-            for &place in &earlier {
-                code.b
-                    .count(0, code.b.int(code.model[place].instances()), |it| count_all_in(PlaceAt::Member(place, it)));
+            places.iter().for_each(|it| count_all_in(code.ring(PlaceAt::Member(it.member, code.resolve(it)))));
+            if count > 0 {
+                code.b.count(rings, rings + count, |at| count_all_in(at.constant()));
             }
         });
     }

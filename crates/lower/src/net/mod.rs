@@ -29,4 +29,5 @@ pub use commit::Cleanup;
 pub use index_plan::Index;
 pub use place::PlaceAt;
 pub use regain::Retake;
+pub use route::Passages;
 pub use strict::Rival;

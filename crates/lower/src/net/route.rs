@@ -3,7 +3,7 @@
 use crate::facts::outer_locals;
 use crate::lowering::Lowering;
 use situa_model::*;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 /// Something that a firing passes on its way to an `observe`.
 #[derive(Clone, Copy)]
@@ -317,41 +317,57 @@ pub fn takes(claim: &Claim) -> impl Iterator<Item = &Selection> {
     })
 }
 
-/// The places from which every entity is passed on to this one, by any branches and in any number of stages. The
-/// instances of a place count as one, and the place itself is among them if its instances feed each other.
-pub fn upstream(model: &Model, place: MemberId, with_indices: bool) -> Vec<MemberId> {
-    let counts = |place: MemberId| with_indices || model[place].instances() == 1;
-    let mut takers = BTreeMap::<MemberId, Vec<(&Selection, &Block)>>::new();
-    for transition in transitions(model) {
-        for take in takes(&transition.opening) {
-            for from in &take.from {
-                if let PlaceRef::Member(from) = from
-                    && counts(from.member)
-                    && counts(place)
-                {
-                    takers.entry(from.member).or_default().push((take, &transition.body));
+/// Which transitions take from each place as they start, and where they may put what they take.
+#[derive(Default)]
+pub struct Passages<'a> {
+    takers: HashMap<MemberId, Vec<(&'a Selection, &'a Block)>>,
+    /// For each place, those from which an entity may be passed on to it.
+    feeders: HashMap<MemberId, Vec<MemberId>>,
+}
+
+impl<'a> Passages<'a> {
+    pub fn of(model: &'a Model) -> Self {
+        let mut passages = Passages::default();
+        for Transition { opening, body, .. } in transitions(model) {
+            for take in takes(opening) {
+                for from in take.from.iter().filter_map(PlaceRef::member) {
+                    passages.takers.entry(from.member).or_default().push((take, body));
+                    for action in body {
+                        Node::Action(action).walk(&mut |node| {
+                            if let Node::Action(action) = node
+                                && let Some(to) = destination(action, take.local)
+                            {
+                                passages.feeders.entry(to).or_default().push(from.member);
+                            }
+                        });
+                    }
                 }
             }
         }
+        passages
     }
-    let (mut found, mut open) = (BTreeSet::new(), vec![place]);
-    while let Some(later) = open.pop() {
-        let may_pass = |&(take, body): &(&Selection, &Block)| may_put(body, take.local, later);
-        let earlier = takers.iter().filter(|(_, all)| all.iter().any(may_pass)).map(|(&from, _)| from);
-        open.extend(earlier.filter(|&from| found.insert(from)));
-    }
-    // Those that only may lead there are struck off, so that a loop of rework stays.
-    loop {
-        let leads_there = |to: MemberId| to == place || found.contains(&to);
-        let passes = |&(take, body): &(&Selection, &Block)| always_puts(body, take.local, &leads_there);
-        let passes_all = |from: &MemberId| {
-            takers[from].iter().all(passes) || takers[from].iter().any(|it| it.0.filter.is_none() && passes(it))
-        };
-        let sure: BTreeSet<_> = found.iter().copied().filter(passes_all).collect();
-        if sure.len() == found.len() {
-            return Vec::from_iter(sure);
+
+    /// The places from which every entity is passed on to this one, by any branches and in any number of stages. The
+    /// instances of a place count as one, and the place itself is among them if its instances feed each other.
+    pub fn upstream(&self, model: &Model, place: MemberId, with_indices: bool) -> Vec<MemberId> {
+        let counts = |place: MemberId| with_indices || model[place].instances() == 1;
+        let feeders =
+            |to| self.feeders.get(&to).into_iter().flatten().copied().filter(|&it| counts(it) && counts(place));
+        let (mut found, mut open) = (BTreeSet::new(), vec![place]);
+        while let Some(later) = open.pop() {
+            open.extend(feeders(later).filter(|&from| found.insert(from)));
         }
-        found = sure;
+        // Those that only may lead there are struck off, so that a loop of rework stays.
+        let mut doubtful = Vec::from_iter(found.iter().copied());
+        while let Some(from) = doubtful.pop() {
+            let (takers, leads_there) = (&self.takers[&from], |to: MemberId| to == place || found.contains(&to));
+            let passes = |&(take, body): &(&Selection, &Block)| always_puts(body, take.local, &leads_there);
+            let is_sure = takers.iter().all(passes) || takers.iter().any(|it| it.0.filter.is_none() && passes(it));
+            if !is_sure && found.remove(&from) {
+                doubtful.extend(feeders(from).filter(|it| found.contains(it)));
+            }
+        }
+        Vec::from_iter(found)
     }
 }
 

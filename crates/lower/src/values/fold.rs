@@ -2,11 +2,11 @@
 
 use super::doubt::Doubts;
 use crate::code::{Code, low_type, values};
+use crate::facts::upkeep::Age;
 use crate::flow::Operand;
 use situa_diagnostics::Span;
 use situa_engine::layout::batch;
 use situa_engine::observe;
-use situa_engine::upkeep::part;
 use situa_ir::{Float, Int, Label, Slot, Value};
 use situa_model::{Comparison, Domain, Expr, Fold, FoldKind, LocalId, Math};
 
@@ -14,6 +14,8 @@ use situa_model::{Comparison, Domain, Expr, Fold, FoldKind, LocalId, Math};
 pub(super) struct Folding<'a, 'b> {
     pub fold: &'a Fold,
     pub span: Span,
+    /// With this, the fold is of the moments of an age, in place of its own terms.
+    pub age: Option<Age<'a>>,
     /// The sum, the product, the truth or the best value so far. Of an `sd`, the mean.
     pub total: Slot<'b>,
     pub count: Slot<'b>,
@@ -22,6 +24,16 @@ pub(super) struct Folding<'a, 'b> {
     squares: Slot<'b>,
     doubts: Option<Doubts<'b>>,
     end: Label,
+}
+
+impl<'b> Folding<'_, 'b> {
+    pub fn so_far(&self) -> [Value<'b>; 3] {
+        [self.total, self.count, self.best].map(Slot::get)
+    }
+
+    pub fn kind(&self) -> FoldKind {
+        self.age.map_or(self.fold.kind, |age| age.kind)
+    }
 }
 
 impl<'a, 'b> Code<'a, 'b> {
@@ -111,7 +123,7 @@ impl<'a, 'b> Code<'a, 'b> {
         let is_settled_by_one = matches!(fold.kind, FoldKind::Any | FoldKind::All);
         let doubts = (is_settled_by_one && self.in_measure.get()).then(|| self.open_doubts());
         let best = b.empty_slot(low_type(whole.ty));
-        Folding { fold, span: whole.span, total, count, best, squares, doubts, end: b.label() }
+        Folding { fold, span: whole.span, age: None, total, count, best, squares, doubts, end: b.label() }
     }
 
     pub(super) fn close_fold(&self, folding: &Folding<'a, 'b>) {
@@ -126,29 +138,30 @@ impl<'a, 'b> Code<'a, 'b> {
     /// Takes in the term at which the variables of the loops stand, if it passes the filter.
     pub(super) fn take_term(&self, folding: &Folding<'a, 'b>, before_adding: Option<&dyn Fn(Float<'b>)>) {
         let (b, &Folding { fold, total, count, squares, .. }) = (self.b, folding);
+        let value = || self.term(fold, folding.age);
         self.when_all(&fold.filter, || {
-            match fold.kind {
+            match folding.kind() {
                 FoldKind::Sum | FoldKind::Mean => {
-                    let value = self.number(&fold.value);
+                    let value = value();
                     before_adding.inspect(|note| note(value));
                     total.set(total.float() + value);
                 }
-                FoldKind::Product => total.set(total.float() * self.number(&fold.value)),
+                FoldKind::Product => total.set(total.float() * value()),
                 FoldKind::Sd => {
-                    let value = self.number(&fold.value);
+                    let value = value();
                     let distance = value - total.float();
                     total.set(total.float() + distance / (count.float() + 1.0));
                     squares.set(squares.float() + distance * (value - total.float()));
                 }
-                FoldKind::Quantile => self.stage(&[self.number(&fold.value)]),
+                FoldKind::Quantile => self.stage(&[value()]),
                 FoldKind::Count => self.when(&fold.value, || total.set(total.float() + 1.0)),
                 FoldKind::Any if folding.doubts.is_none() => {
                     self.when(&fold.value, || self.take_truth(folding, b.int(true)))
                 }
                 FoldKind::Any | FoldKind::All => self.take_truth(folding, self.all_hold([&fold.value])),
-                FoldKind::Min | FoldKind::Max => self.take_extreme(folding, self.number(&fold.value)),
+                FoldKind::Min | FoldKind::Max => self.take_extreme(folding, value()),
                 FoldKind::ArgMin | FoldKind::ArgMax => {
-                    self.take_candidate(folding, self.number(&fold.value), self.local(fold.binders[0].0).get())
+                    self.take_candidate(folding, value(), self.local(fold.binders[0].0).get())
                 }
             }
             count.set(count.float() + 1.0);
@@ -157,16 +170,13 @@ impl<'a, 'b> Code<'a, 'b> {
         folding.doubts.iter().for_each(|doubts| self.weigh_part(doubts, b.int(false), folding.end));
     }
 
-    /// Takes in the terms of a [`part`] at once.
-    pub(super) fn take_part(&self, folding: &Folding<'a, 'b>, address: Int<'b>) {
-        let (b, &Folding { fold, total, count, best, .. }) = (self.b, folding);
-        let [value, terms] = [part::TOTAL, part::COUNT].map(|word| (address + word).load_float());
-        match fold.kind {
+    /// Takes in what a fold of some of the terms has left.
+    pub(super) fn take_terms(&self, folding: &Folding<'a, 'b>, value: Float<'b>, terms: Float<'b>, best: Value<'b>) {
+        let (b, &Folding { total, count, .. }) = (self.b, folding);
+        match folding.kind() {
             FoldKind::Any | FoldKind::All => self.take_truth(folding, value.gt(0.0)),
             FoldKind::Min | FoldKind::Max => b.when(terms.gt(0.0), || self.take_extreme(folding, value)),
-            FoldKind::ArgMin | FoldKind::ArgMax => b.when(terms.gt(0.0), || {
-                self.take_candidate(folding, value, (address + part::BEST).load_as(best.ty()));
-            }),
+            FoldKind::ArgMin | FoldKind::ArgMax => b.when(terms.gt(0.0), || self.take_candidate(folding, value, best)),
             _ => total.set(total.float() + value),
         }
         count.set(count.float() + terms);
@@ -184,9 +194,14 @@ impl<'a, 'b> Code<'a, 'b> {
         folding.doubts.iter().for_each(|doubts| self.weigh_part(doubts, decides, folding.end));
     }
 
-    fn take_extreme(&self, &Folding { fold, span, total, count, .. }: &Folding<'a, 'b>, value: Float<'b>) {
-        let moving = |value| Operand::moving(value, self.motion(&fold.value));
-        let which = if fold.kind == FoldKind::Min { Math::Min } else { Math::Max };
+    fn operand_of(&self, folding: &Folding<'a, 'b>, value: Float<'b>) -> Operand<'b> {
+        Operand::moving(value, self.motion(folding.age.map_or(&folding.fold.value, |age| age.moment)))
+    }
+
+    fn take_extreme(&self, folding: &Folding<'a, 'b>, value: Float<'b>) {
+        let &Folding { span, total, count, .. } = folding;
+        let moving = |value| self.operand_of(folding, value);
+        let which = if folding.kind() == FoldKind::Min { Math::Min } else { Math::Max };
         self.b.either(
             count.float().eq(0.0),
             || total.set(value),
@@ -195,9 +210,9 @@ impl<'a, 'b> Code<'a, 'b> {
     }
 
     fn take_candidate(&self, folding: &Folding<'a, 'b>, value: Float<'b>, candidate: Value<'b>) {
-        let (b, &Folding { fold, span, total, count, best, .. }) = (self.b, folding);
-        let moving = |value| Operand::moving(value, self.motion(&fold.value));
-        let how = if fold.kind == FoldKind::ArgMin { Comparison::Less } else { Comparison::Greater };
+        let (b, &Folding { span, total, count, best, .. }) = (self.b, folding);
+        let moving = |value| self.operand_of(folding, value);
+        let how = if folding.kind() == FoldKind::ArgMin { Comparison::Less } else { Comparison::Greater };
         let keep = || {
             total.set(value);
             best.set(candidate);

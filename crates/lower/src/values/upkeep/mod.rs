@@ -1,20 +1,22 @@
 //! Folds that are kept up. A write only outdates some parts of them, and the next reading works those out anew, so a
 //! term is evaluated only where a loop could have evaluated it.
 
+mod age;
 mod place;
 mod ranges;
 
 use super::fold::Folding;
 use crate::code::{Code, low_type};
-use crate::facts::upkeep::{Kept, Outdated, Over, head};
+use crate::facts::upkeep::{Input, Kept, Outdated, Over, head};
 use crate::lowering::{Lowering, Signature};
 use crate::survey::Key;
 use situa_engine::upkeep::part;
 use situa_ir::{FunctionId, Int, Type, Value};
-use situa_model::{ExprKind, Field, Source};
+use situa_model::{Expr, ExprKind, Field, Source};
 
 /// Up to this many parts are named in the code that outdates them.
 const FEW: usize = 3;
+const RESULTS: [usize; 3] = [part::TOTAL, part::COUNT, part::BEST];
 
 impl Lowering<'_> {
     /// The address from which those of [`crate::facts::upkeep::Upkeep`] count. Its word is above every root and head.
@@ -30,6 +32,8 @@ impl Lowering<'_> {
                     }
                 }
             }
+            self.made.borrow_mut().folds_of_observations =
+                self.facts.upkeep.of_observations.iter().map(|head| start + head).collect();
             self.facts.upkeep.places.iter().for_each(|&place| _ = self.rolls(place));
             start
         })
@@ -102,8 +106,23 @@ impl<'a, 'b> Code<'a, 'b> {
         match &kept.over {
             Over::Ranges(ranges) if is_kept => self.take_part(folding, self.root(kept, ranges)),
             Over::Ranges(ranges) => self.loop_as_a_tree(folding, ranges),
-            Over::Place(selected) => self.take_places(folding, is_kept.then_some(kept), selected),
+            Over::Place(selected) => self.take_places(folding, kept, selected, is_kept),
         }
+    }
+
+    /// As [`Folding::so_far`].
+    fn load_part(&self, folding: &Folding<'a, 'b>, address: Int<'b>) -> [Value<'b>; 3] {
+        let types = [Type::Float, Type::Float, folding.best.ty()];
+        std::array::from_fn(|at| (address + RESULTS[at]).load_as(types[at]))
+    }
+
+    fn store_part(&self, folding: &Folding<'a, 'b>, address: Int<'b>) {
+        RESULTS.into_iter().zip(folding.so_far()).for_each(|(word, value)| (address + word).store_value(value));
+    }
+
+    fn take_part(&self, folding: &Folding<'a, 'b>, address: Int<'b>) {
+        let [total, count, best] = self.load_part(folding, address);
+        self.take_terms(folding, total.float(), count.float(), best);
     }
 
     /// A function of the owner of a fold, which takes two ints and gives one. It has the locals that the fold reads.
@@ -144,6 +163,18 @@ impl<'a, 'b> Code<'a, 'b> {
         number * kept.copy_size() + (self.all.upkeep_start() + kept.copy(0))
     }
 
+    fn input_word(&self, input: Input<'a>) -> Int<'b> {
+        match input {
+            Input::Local(Expr {
+                kind: ExprKind::Field(owner, stamp @ (Field::Id | Field::Born | Field::Entered)),
+                ..
+            }) => self.stamp(owner, *stamp),
+            Input::Local(value) => self.number(value).bits(),
+            Input::Series(series) => self.series(series, self.b.int(0)).bits(),
+            Input::Origin => self.origin(),
+        }
+    }
+
     /// An even number from 2, which has risen if anything has changed that concerns all terms of a copy.
     fn epoch(&self, kept: &Kept<'a>, copy: Int<'b>) -> Int<'b> {
         let (b, all) = (self.b, self.cell(self.all.upkeep_start() + kept.address));
@@ -151,12 +182,7 @@ impl<'a, 'b> Code<'a, 'b> {
             (all + part::STAMP).store(1);
             (all + head::EPOCH).increase(1);
         });
-        let inputs = kept.inputs.iter().zip(head::INPUTS..).map(|(&input, word)| match &input.kind {
-            ExprKind::Field(owner, stamp @ (Field::Id | Field::Born | Field::Entered)) => {
-                (word, self.stamp(owner, *stamp))
-            }
-            _ => (word, self.number(input).bits()),
-        });
+        let inputs = kept.inputs.iter().zip(head::INPUTS..).map(|(&input, word)| (word, self.input_word(input)));
         let words: Vec<_> = inputs.chain([(part::STAMP, (all + head::EPOCH).load())]).collect();
         let differs = words.iter().fold(b.int(false), |any, &(word, value)| any | (copy + word).load().ne(value));
         b.when(differs, || {

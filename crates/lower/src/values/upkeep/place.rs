@@ -62,78 +62,83 @@ impl<'a, 'b> Code<'a, 'b> {
         }
     }
 
+    /// With `is_kept` false, it loops and gives the same bits.
     pub(super) fn take_places(
         &self,
         folding: &Folding<'a, 'b>,
-        kept: Option<&'a Kept<'a>>,
+        kept: &'a Kept<'a>,
         selected: &'a Selected<'a>,
+        is_kept: bool,
     ) {
-        let (b, (_, outer)) = (self.b, folding.fold.binders.split_last().expect("it runs over a place"));
+        let (b, ((local, _), outer)) = (self.b, folding.fold.binders.split_last().expect("it runs over a place"));
         self.for_binders(outer, folding.span, &|| {
             let place = PlaceAt::Member(selected.place.member, self.resolve(selected.place));
-            let (is_large, end) = (self.content(place).gt(f64::from(SMALL)), b.label());
-            if let Some(kept) = kept {
-                b.rarely(is_large, || {
-                    let part = self.part_of_place(kept, selected, place.which());
-                    b.when(part, || {
-                        self.take_part(folding, part);
-                        b.jump(end);
-                    });
-                });
-            }
-            match folding.fold.kind {
-                FoldKind::Sum | FoldKind::Mean => self.add_up_entities(folding, place, is_large),
-                _ => self.take_entities(folding, place, None),
-            }
+            let end = b.label();
+            b.rarely(self.content(place).gt(f64::from(SMALL)), || {
+                let [total, count, best] = if is_kept {
+                    self.load_part(folding, self.part_of_place(kept, selected, place.which()))
+                } else {
+                    self.loop_over_large(kept, selected, place).so_far()
+                };
+                let value = match selected.age {
+                    Some(age) => self.age_from_moments(age, total.float(), count.float()),
+                    None => total.float(),
+                };
+                self.take_terms(folding, value, count.float(), best);
+                b.jump(end);
+            });
+            self.for_ring(self.ring(place), |entity| {
+                self.local(*local).set(entity);
+                self.take_term(folding, None);
+            });
             b.place(end);
         });
     }
 
-    fn take_entities(&self, folding: &Folding<'a, 'b>, place: PlaceAt<'b>, before_adding: Option<&dyn Fn(Float<'b>)>) {
-        let (local, _) = folding.fold.binders.last().expect("it runs over a place");
-        self.for_ring(self.ring(place), |entity| {
-            self.local(*local).set(entity);
-            self.count_turn(folding.span);
-            self.take_term(folding, before_adding);
-        });
-    }
-
-    /// What rounding takes from an exact sum is added up too. What it takes from that, which is seldom any, is staged.
-    fn add_up_entities(&self, folding: &Folding<'a, 'b>, place: PlaceAt<'b>, is_exact: Int<'b>) {
-        let (b, total) = (self.b, folding.total);
-        let (before, low, staged) = (total.float(), b.slot(b.float(0.0)), b.slot(b.int(0)));
-        b.rarely(is_exact, || total.set(b.float(0.0)));
+    /// What rounding takes from a sum is added up too. What it takes from that, which is seldom any, is staged.
+    fn loop_over_large(&self, kept: &Kept<'a>, selected: &Selected<'a>, place: PlaceAt<'b>) -> Folding<'a, 'b> {
+        let (b, mut folding) = (self.b, self.open_fold(kept.fold, kept.whole));
+        folding.age = selected.age;
+        let (total, low, staged) = (folding.total, b.slot(b.float(0.0)), b.slot(b.int(0)));
         let note_rounding = |value| {
-            b.rarely(is_exact, || {
-                let (sum, lost) = two_sum(low.float(), two_sum(total.float(), value).1);
-                low.set(sum);
-                b.when(lost.abs().gt(0.0), || {
-                    self.stage(&[lost]);
-                    staged.set(staged.int() + 1);
-                });
+            let (sum, lost) = two_sum(low.float(), two_sum(total.float(), value).1);
+            low.set(sum);
+            b.rarely(lost.abs().gt(0.0), || {
+                self.stage(&[lost]);
+                staged.set(staged.int() + 1);
             });
         };
-        self.take_entities(folding, place, Some(&note_rounding));
-        b.rarely(is_exact, || {
-            let exact = self.help(&upkeep::EXACT_SUM, values![staged.int(), total.float(), low.float()]).float();
-            total.set(before + exact.is_finite().select(exact, total.float()).float());
+        self.for_ring(self.ring(place), |entity| {
+            self.local(kept.fold.binders.last().expect("it runs over a place").0).set(entity);
+            self.count_turn(folding.span);
+            self.take_term(&folding, Some(&note_rounding));
         });
+        self.close_fold(&folding);
+        if matches!(folding.kind(), FoldKind::Sum | FoldKind::Mean) {
+            let exact = self.help(&upkeep::EXACT_SUM, values![staged.int(), total.float(), low.float()]).float();
+            total.set(exact.is_finite().select(exact, total.float()));
+        }
+        folding
     }
 
-    /// The address of the part that an instance of the place gives, or 0 if it must be looped over.
+    /// The address of the part that a large instance of the place gives.
     fn part_of_place(&self, kept: &'a Kept<'a>, selected: &'a Selected<'a>, instance: Int<'b>) -> Int<'b> {
         let function = self.function_of(kept, "place", move |code, instance, _| {
             let (b, id, copy) = (code.b, selected.place.member, code.copy_of_fold(kept));
-            let kind = KINDS.iter().position(|&kind| kind == kept.fold.kind).expect("it can be kept up");
-            let (roll, ring) = (code.at(code.all.rolls(id), instance), code.ring(PlaceAt::Member(id, instance)));
+            let (place, part) = (PlaceAt::Member(id, instance), copy + kept.head_size());
+            let kind = selected.age.map_or(kept.fold.kind, |age| age.kind);
+            let kind = b.int(KINDS.iter().position(|&it| it == kind).expect("it can be kept up"));
+            let roll = code.at(code.all.rolls(id), instance);
             // A measure has terms of its own, since only it heeds doubts.
             let name = copy * 2 + code.in_measure.get();
-            let fold = code.help(&upkeep::OPEN, values![roll, ring, name, code.epoch(kept, copy), b.int(kind)]).int();
-            b.when(!fold, || b.leave(Some(fold.into())));
-            code.work_out_changes(kept, selected, fold);
-            let (key, part) =
-                (selected.key.map_or(b.float(0.0), |key| code.number(key.wanted)), copy + kept.head_size());
-            code.help(&upkeep::READ, values![fold, key, part]).int() * part
+            let fold = code.help(&upkeep::OPEN, values![roll, code.ring(place), name, code.epoch(kept, copy), kind]);
+            b.when(fold.int(), || {
+                code.work_out_changes(kept, selected, fold.int());
+                let key = selected.key.map_or(b.float(0.0), |key| code.number(key.wanted));
+                b.when(code.help(&upkeep::READ, values![fold, key, part]).int(), || b.leave(Some(part.into())));
+            });
+            code.store_part(&code.loop_over_large(kept, selected, place), part);
+            part
         });
         self.begin_reading();
         self.call_with(function, kept, instance, self.b.int(0))
@@ -173,7 +178,7 @@ impl<'a, 'b> Code<'a, 'b> {
                 self.when(&kept.fold.value, || b.jump(end));
                 b.float(1.0)
             }
-            _ => self.number(&kept.fold.value),
+            _ => self.term(kept.fold, selected.age),
         };
         self.help(&upkeep::ADD, values![fold, key, value]);
         b.place(end);

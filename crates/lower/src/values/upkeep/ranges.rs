@@ -71,9 +71,7 @@ impl<'a, 'b> Code<'a, 'b> {
             },
         );
         self.close_fold(&folding);
-        (address + part::TOTAL).store_value(folding.total.get());
-        (address + part::COUNT).store_value(folding.count.get());
-        (address + part::BEST).store_value(folding.best.get());
+        self.store_part(&folding, address);
     }
 
     fn take_turn_of(&self, folding: &Folding<'a, 'b>, ranges: &Ranges, turn: Int<'b>) {
