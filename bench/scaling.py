@@ -70,6 +70,13 @@ def replications() -> None:
     show("two threads against one", one.wall / two.wall, "times as fast")
 
 
+def stiff() -> None:
+    for model, least in ("hubs", 100), ("shared-mean", 200), ("ring", 200), ("plate", 400):
+        sizes = (least, 10 * least)
+        for size, timing in zip(sizes, best_of(ROUNDS, *(run(model, size=size) for size in sizes)), strict=True):
+            show(f"stiff {model.replace('-', ' ')} of size {size:,}", timing.cpu * 1e3, "ms")
+
+
 def start() -> None:
     flagship = ROOT / "examples/mine-and-lake/mine-and-lake.situa"
     commands = {
@@ -160,7 +167,21 @@ def networks() -> None:
 
 TOPICS: dict[str, Callable[[], None]] = {
     topic.__name__: topic
-    for topic in (lines, waiting, calendar, size, replications, start, compilation, copies, sums, logs, folds, networks)
+    for topic in (
+        lines,
+        waiting,
+        calendar,
+        size,
+        replications,
+        stiff,
+        start,
+        compilation,
+        copies,
+        sums,
+        logs,
+        folds,
+        networks,
+    )
 }
 
 if __name__ == "__main__":

@@ -210,6 +210,7 @@ impl End {
 
 impl Unary {
     /// The bits of the result, from those of an operand of type `ty`.
+    #[inline(always)]
     pub fn apply(self, ty: Type, bits: u64) -> u64 {
         let x = f64::from_bits(bits);
         match (self, ty) {
@@ -230,11 +231,13 @@ impl Unary {
 }
 
 impl Binary {
+    #[inline]
     pub fn compares(self) -> bool {
         matches!(self, Binary::Equal | Binary::NotEqual | Binary::Less | Binary::LessOrEqual | Binary::Below)
     }
 
     /// The bits of the result, from those of operands of type `ty`.
+    #[inline(always)]
     pub fn apply(self, ty: Type, left: u64, right: u64) -> u64 {
         let (a, b) = (left as i64, right as i64);
         let (x, y) = (f64::from_bits(left), f64::from_bits(right));

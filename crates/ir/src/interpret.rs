@@ -6,10 +6,10 @@ use crate::{Address, Binary, End, FAILED, FunctionId, HELPER_ARGUMENTS, HelperFn
 pub trait Machine {
     type Value: Copy + From<u64> + Into<u64>;
 
-    fn unary(how: Unary, ty: Type, x: &Self::Value) -> Self::Value;
+    fn unary(&mut self, how: Unary, ty: Type, x: &Self::Value) -> Self::Value;
 
     /// If both sides are one variable, the references are equal.
-    fn binary(how: Binary, ty: Type, x: &Self::Value, y: &Self::Value) -> Self::Value;
+    fn binary(&mut self, how: Binary, ty: Type, x: &Self::Value, y: &Self::Value) -> Self::Value;
 
     fn load(&mut self, address: usize) -> Self::Value;
 
@@ -28,11 +28,11 @@ struct Plain<'a, H> {
 impl<H: Host> Machine for Plain<'_, H> {
     type Value = u64;
 
-    fn unary(how: Unary, ty: Type, x: &u64) -> u64 {
+    fn unary(&mut self, how: Unary, ty: Type, x: &u64) -> u64 {
         how.apply(ty, *x)
     }
 
-    fn binary(how: Binary, ty: Type, x: &u64, y: &u64) -> u64 {
+    fn binary(&mut self, how: Binary, ty: Type, x: &u64, y: &u64) -> u64 {
         how.apply(ty, *x, *y)
     }
 
@@ -98,9 +98,9 @@ impl Module {
             for op in &block.ops {
                 match op {
                     Op::Constant(to, bits) => stack[slot(to)] = (*bits).into(),
-                    Op::Unary(to, how, x) => stack[slot(to)] = M::unary(*how, ty(x), &stack[slot(x)]),
+                    Op::Unary(to, how, x) => stack[slot(to)] = machine.unary(*how, ty(x), &stack[slot(x)]),
                     Op::Binary(to, how, x, y) => {
-                        stack[slot(to)] = M::binary(*how, ty(x), &stack[slot(x)], &stack[slot(y)]);
+                        stack[slot(to)] = machine.binary(*how, ty(x), &stack[slot(x)], &stack[slot(y)]);
                     }
                     Op::Select(to, test, x, y) => {
                         stack[slot(to)] = stack[slot(if word(stack, test) != 0 { x } else { y })];

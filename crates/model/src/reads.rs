@@ -4,6 +4,8 @@ use crate::*;
 
 /// A longer range, such as the rows of a log, is followed turn by turn only where that can tell something.
 const LONG_RANGE: f64 = 1000.0;
+/// See [`Reading::sharing_folds`].
+const SHARED_RANGE: f64 = 64.0;
 
 /// Something that an expression reads directly.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -39,6 +41,8 @@ pub struct Reading<'a> {
     locals: Vec<(LocalId, f64)>,
     /// How many more turns of folds are followed one by one, before their indices count as unknown.
     turns: f64,
+    /// The dims in which the member has many instances, if the long folds that these share are not followed.
+    sharing: Vec<usize>,
     known: &'a dyn Fn(Instance) -> Option<f64>,
     looks_into_formulas: bool,
 }
@@ -50,9 +54,25 @@ impl<'a> Reading<'a> {
         Reading { indices: member.indices(instance.number), turns, ..Reading::of_all(model) }
     }
 
+    /// As [`Reading::of`], but a long fold that is the same for other instances, such as a mean of them all, reads any
+    /// instance. Following it in each would take the square of their number.
+    pub fn sharing_folds(model: &'a Model, instance: Instance) -> Self {
+        let dims = model[instance.member].dims.iter().enumerate();
+        let sharing = dims.filter(|(_, dim)| f64::from(dim.len) > SHARED_RANGE).map(|(at, _)| at).collect();
+        Reading { sharing, ..Reading::of(model, instance) }
+    }
+
     /// The view that holds for all instances of a member.
     pub fn of_all(model: &'a Model) -> Self {
-        Reading { model, indices: vec![], locals: vec![], turns: 0.0, known: &|_| None, looks_into_formulas: false }
+        Reading {
+            model,
+            indices: vec![],
+            locals: vec![],
+            turns: 0.0,
+            sharing: vec![],
+            known: &|_| None,
+            looks_into_formulas: false,
+        }
     }
 
     /// The same view, for a caller who knows the values of some members besides tables.
@@ -222,6 +242,17 @@ impl<'a> Reading<'a> {
             })
     }
 
+    fn is_shared(&self, fold: &Fold) -> bool {
+        let ends = || {
+            fold.binders.iter().flat_map(|(_, domain)| match domain {
+                Domain::Range(first, last) => vec![first, last],
+                _ => vec![],
+            })
+        };
+        let parts = || fold.filter.iter().chain([&fold.value]).chain(ends()).map(Node::Expr);
+        self.locals.is_empty() && self.sharing.iter().any(|&dim| !parts().any(|part| part.reads_index(dim)))
+    }
+
     fn fold(&mut self, fold: &Fold, depth: usize, found: &mut dyn FnMut(Source)) {
         let Some((local, domain)) = fold.binders.get(depth) else {
             if fold.filter.as_ref().is_none_or(|filter| self.value(filter) != Some(0.0)) {
@@ -233,6 +264,7 @@ impl<'a> Reading<'a> {
         if let Domain::Range(first, last) = domain
             && let (Some(first), Some(last)) = (self.value(first), self.value(last))
             && last - first < self.turns
+            && (last - first < SHARED_RANGE || !self.is_shared(fold))
             && (last - first < LONG_RANGE || self.reads_instances(fold))
         {
             self.turns -= (last - first + 1.0).max(0.0);

@@ -28,6 +28,11 @@ impl<'a> Node<'a> {
         self.any(|node| matches!(node, Node::Expr(expr) if test(&expr.kind)))
     }
 
+    /// Whether it reads the index of its member in that dim.
+    pub fn reads_index(self, dim: usize) -> bool {
+        self.any_expr(|kind| matches!(kind, ExprKind::Index(read) if *read == dim))
+    }
+
     /// The nodes directly within this one.
     pub fn parts(self, visit: &mut dyn FnMut(Node<'a>)) {
         let mut parts = Parts(visit);

@@ -51,7 +51,7 @@ pub(super) struct Group {
     pub must_restart: bool,
     pub restarts: u64,
     /// Up to here the span is known to be the truth, unless an event comes.
-    limit: Ticks,
+    pub limit: Ticks,
     pub alarm: usize,
     rings_at: Ticks,
 }
@@ -329,7 +329,10 @@ impl State {
                 continue;
             }
             let is_free = next <= last && (next as u64) < self.next_time() && self.memory[cell::BUSY] == 0;
-            if flips || !is_free || steps == STEPS_AT_ONCE || self.flow.groups[number].solver.is_at_edge() {
+            if flips && is_free {
+                return self.rearm_ahead(code, number, next);
+            }
+            if !is_free || steps == STEPS_AT_ONCE || self.flow.groups[number].solver.is_at_edge() {
                 return Ok(next);
             }
             self.memory.set_int(cell::NOW, next);

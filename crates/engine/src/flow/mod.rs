@@ -14,6 +14,7 @@ pub mod line;
 mod lookout;
 pub mod measure;
 pub mod network;
+mod rearm;
 mod step;
 pub mod tape;
 mod track;
@@ -22,16 +23,17 @@ pub mod work;
 pub use bounds::Formulas;
 pub use group::Method;
 pub use lookout::Lookout;
-pub use situa_numerics::ode::{Counts, Shape};
+pub use situa_numerics::ode::{Counts, Law, Shape};
 pub use track::{Job, Reader};
 
 use crate::State;
 use crate::helper::Fallible;
 use crate::layout::{busy, cell, reactor};
 use bounds::Shadow;
-use group::{Group, Lane};
+use group::{Group, Lane, Sweep};
 use line::Line;
 use network::Networks;
+use situa_ir::FunctionId;
 use situa_model::{Instance, Model};
 use situa_numerics::ode::Samples;
 use std::sync::Arc;
@@ -91,6 +93,8 @@ pub struct Plan {
     pub tracks: Vec<Option<u32>>,
     /// The [`word`]s of every lane that is not in use.
     pub idle_words: usize,
+    /// The word that numbers a trial, if there are folds of states that rates may share.
+    pub trial_word: Option<usize>,
     /// Empty if there is no track.
     pub formulas: Arc<Formulas>,
 }
@@ -127,6 +131,19 @@ impl Flow {
         if let Some(&(group, lane)) = self.states.last() {
             self.groups[group as usize].solver.mark_rooted(lane as usize);
         }
+    }
+
+    /// Once all states have been added.
+    pub fn set_law(&mut self, group: usize, law: Law) {
+        self.groups[group].solver.set_law(law);
+    }
+
+    /// Once all tracks have been added: `function`, given `instance`, sets every rate of a group that neither compares
+    /// nor pulses.
+    pub fn join_rates(&mut self, group: usize, function: FunctionId, instance: u32) {
+        let sweeps = &mut self.groups[group].sweeps;
+        sweeps.retain(|sweep| sweep.track.is_some() || sweep.pulses);
+        sweeps.insert(0, Sweep { function, arguments: [instance.into(), 0], track: None, pulses: false });
     }
 
     /// Once all states have been added: tells each solver which of its states are instances of one member.
@@ -191,7 +208,9 @@ impl State {
     #[inline]
     fn flow_value(&mut self, state: usize) -> f64 {
         let (group, lane) = self.flow.states[state];
-        self.flow.groups[group as usize].value(lane as usize, self.now() + self.flow.tape.ahead)
+        let tick = self.now() + self.flow.tape.ahead;
+        let group = &mut self.flow.groups[group as usize];
+        group.lanes[lane as usize].bound(group.solver.read(lane as usize, tick))
     }
 
     fn set_flowing(&mut self, state: usize, value: f64) {
@@ -222,7 +241,7 @@ impl State {
     }
 
     /// Has a track recorded anew at the end of the instant, or in the next review of its network.
-    #[inline]
+    #[inline(always)]
     fn touch(&mut self, number: usize) {
         let track = &mut self.flow.tracks[number];
         if !std::mem::replace(&mut track.is_stale, true) {

@@ -12,7 +12,7 @@ use crate::instant::Code;
 use crate::layout::cell;
 use situa_diagnostics::Diagnostic;
 use situa_model::{Kind, Ticks};
-use situa_numerics::ode::{Rounded, System, Totalling};
+use situa_numerics::ode::{Rounded, System, Totalling, Trace};
 use std::collections::HashSet;
 
 /// A run with no `until` is taken to be endless after so many instants of continuous work.
@@ -29,20 +29,35 @@ struct Trials<'a> {
     sweeps: &'a [Sweep],
     networks: &'a [u32],
     group: usize,
+    /// Whether there is nothing to do for a trial but the sweeps.
+    is_plain: bool,
     /// What the latest trial ran into.
-    fault: Option<Fallible<Option<Fault>>>,
+    fault: &'a mut Option<Fallible<Option<Fault>>>,
 }
 
 impl Trials<'_> {
     #[inline(always)]
     fn sweep(&mut self) -> bool {
+        if self.is_plain { self.sweep_rates() } else { self.sweep_all() }
+    }
+
+    #[inline(never)]
+    fn sweep_all(&mut self) -> bool {
         if !self.networks.is_empty() && !self.sweep_networks() {
             return false;
         }
+        self.state.begin_trial();
+        let is_defined = self.sweep_rates();
+        self.state.end_trial();
+        is_defined
+    }
+
+    #[inline(always)]
+    fn sweep_rates(&mut self) -> bool {
         for &Sweep { function, arguments: [first, second], track, .. } in self.sweeps {
             self.state.flow.tape.start(track);
             if !self.code.call(self.state, function, first, second) {
-                self.fault = Some(self.state.forgive());
+                *self.fault = Some(self.state.forgive());
                 return false;
             }
         }
@@ -54,7 +69,7 @@ impl Trials<'_> {
         self.state.flow.networks.forget_evaluations();
         let tried = self.networks.iter().try_for_each(|&network| self.state.try_network(self.code, network as usize));
         if tried.is_err() {
-            self.fault = Some(self.state.forgive());
+            *self.fault = Some(self.state.forgive());
         }
         tried.is_ok()
     }
@@ -121,9 +136,15 @@ impl System for Trials<'_> {
         }
     }
 
+    fn differentiate(&mut self, _: Ticks, offset: f64, trace: &mut Trace) -> bool {
+        self.state.memory.set_float(cell::AHEAD, offset);
+        let traced = self.state.differentiate(self.lanes, self.sweeps, trace);
+        traced.map_err(|stopped| *self.fault = Some(Err(stopped))).unwrap_or(false)
+    }
+
     fn find_rounding(&mut self, _: Ticks, offset: f64, states: &mut [Rounded]) {
         if let Err(stopped) = self.state.find_rounding(self.lanes, self.sweeps, offset, states) {
-            self.fault = Some(Err(stopped));
+            *self.fault = Some(Err(stopped));
         }
     }
 
@@ -140,6 +161,20 @@ impl Totalling for Trials<'_> {
 }
 
 impl State {
+    /// Up to [`State::end_trial`] the trial states must stay as they are. The rates work out what they share only once.
+    pub(super) fn begin_trial(&mut self) {
+        if let Some(word) = self.program.flow.trial_word {
+            self.memory[cell::EPOCH] += 1;
+            self.memory[word] = self.memory[cell::EPOCH];
+        }
+    }
+
+    pub(super) fn end_trial(&mut self) {
+        if let Some(word) = self.program.flow.trial_word {
+            self.memory[word] = 0;
+        }
+    }
+
     #[inline(always)]
     pub(super) fn renew_span(&mut self, code: &Code, number: usize) -> Fallible {
         let now = self.now();
@@ -164,9 +199,12 @@ impl State {
             group.clearance.until = 0;
         }
         self.memory[cell::FLOW_MODE] = mode::TRIAL;
-        let (stepped, fault) = loop {
+        let mut fault = None;
+        let stepped = loop {
             let Group { solver, lanes, sweeps, moving_networks: networks, parts, method, .. } = group;
-            let mut trials = Trials { state: self, code, lanes, sweeps, networks, group: number, fault: None };
+            let is_plain = networks.is_empty() && self.program.flow.trial_word.is_none();
+            let mut trials =
+                Trials { state: self, code, lanes, sweeps, networks, group: number, is_plain, fault: &mut fault };
             let stepped = match *method {
                 Method::Line | Method::Parabola if !parts.is_empty() => {
                     solver.solve_totals(&mut trials, *method == Method::Parabola, end)
@@ -176,17 +214,23 @@ impl State {
                 _ => solver.advance(&mut trials, limit),
             };
             if *method < Method::WarySteps || stepped.is_err() || matches!(trials.fault, Some(Err(_))) {
-                break (stepped, trials.fault);
+                break stepped;
             }
             match self.is_span_clear(group, known) {
-                Ok(is_clear) if !group.solver.confirm(is_clear) => {}
-                checked => break (stepped, checked.err().map(Err)),
+                Ok(is_clear) if !group.solver.confirm(is_clear) => fault = None,
+                checked => {
+                    fault = checked.err().map(Err);
+                    break stepped;
+                }
             }
         };
         self.look_ahead(mode::OFF, 0);
         self.flow.groups = groups;
         if !self.flow.groups[number].parts.is_empty() {
             self.remember_span(number);
+        }
+        if stepped.is_ok() && fault.is_none() {
+            return Ok(());
         }
         match (stepped, fault) {
             (_, Some(Err(stopped))) => Err(stopped),
@@ -200,7 +244,10 @@ impl State {
     fn stop_stuck(&mut self, group: usize, lane: usize, at_once: bool) -> Stopped {
         let (model, lane) = (&self.program.model, &self.flow.groups[group].lanes[lane]);
         let name = model.path(lane.owner);
-        let diagnostic = if !at_once {
+        let diagnostic = if self.flow.groups[group].solver.is_parched() {
+            Diagnostic::error(format!("`{name}` has run dry under a faint inflow, so a ratio to it cannot be followed"))
+                .hint("cut off the tails of that inflow with an `if`, or give a place a `material` and move it with a `flow`")
+        } else if !at_once {
             Diagnostic::error(format!("`{name}` changes too fast to be followed: no step is short enough"))
                 .hint("it may grow without bound at this moment: look for a feedback that nothing limits")
         } else if self.memory.float(lane.words + word::RATE).is_nan() {

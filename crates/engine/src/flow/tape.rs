@@ -85,6 +85,13 @@ helpers! {
     ON_PIECE = on_piece(curve: Instance, piece: f64, x: f64) -> f64;
 }
 
+/// Arithmetic is slow on the very smallest numbers, so they are stepped over.
+#[inline(always)]
+fn just_above(value: f64) -> f64 {
+    let stepped = value + f64::MIN_POSITIVE;
+    if stepped > value { stepped } else { value.next_up() }
+}
+
 impl State {
     /// A value that stays as it is until some guard flips.
     #[inline]
@@ -131,11 +138,10 @@ impl State {
         if self.memory[cell::FLOW_MODE] == mode::RECORD && value.is_finite() {
             let (is_above, is_strict) = (ordering >= 2, ordering.is_multiple_of(2));
             let (rises, passes) = (is_above != outcome, is_strict != outcome);
-            // Arithmetic is slow on the very smallest numbers, so they are stepped over.
             let mut edge = match (rises, passes) {
-                (true, true) => Edge { value: value.next_up().max(value + f64::MIN_POSITIVE), sign: 1.0 },
+                (true, true) => Edge { value: just_above(value), sign: 1.0 },
                 (true, false) => Edge { value, sign: 1.0 },
-                (false, true) => Edge { value: value.next_down().min(value - f64::MIN_POSITIVE), sign: -1.0 },
+                (false, true) => Edge { value: -just_above(-value), sign: -1.0 },
                 (false, false) => Edge { value, sign: -1.0 },
             };
             let track = &mut self.flow.tracks[self.flow.tape.track];

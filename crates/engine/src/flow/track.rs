@@ -158,7 +158,7 @@ impl Guards for Replay<'_> {
 }
 
 impl State {
-    #[inline]
+    #[inline(always)]
     pub(super) fn record_track(&mut self, code: &Code, number: usize) -> Fallible {
         let track = &mut self.flow.tracks[number];
         track.is_stale = false;

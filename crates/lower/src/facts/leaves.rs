@@ -111,7 +111,7 @@ impl Facts<'_> {
         };
         let sources = || {
             let mut reading = match which {
-                Instances::One(number) => Reading::of(self.model, Instance { member: id, number }),
+                Instances::One(number) => Reading::sharing_folds(self.model, Instance { member: id, number }),
                 Instances::Any => Reading::of_all(self.model),
             };
             let mut sources = BTreeSet::new();

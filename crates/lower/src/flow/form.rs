@@ -4,6 +4,7 @@
 //! by one, whose tails reach so far that the control of the error sees them. All else gets bounds over each step.
 
 use super::Motions;
+use situa_engine::flow::Law;
 use situa_model::*;
 use std::collections::{HashMap, HashSet};
 
@@ -24,6 +25,8 @@ pub struct Form {
     pub pulses: bool,
     /// Whether something in it is divided by a moving value.
     pub divides: bool,
+    /// Whether anything but states makes it move.
+    is_timed: bool,
     /// The states with which it goes to 0, in order.
     zeros: Vec<MemberId>,
 }
@@ -51,6 +54,20 @@ impl Form {
         self.order == 1 && !self.pulses
     }
 
+    /// Of a value that moves, and is no state.
+    fn timed(order: u8) -> Form {
+        Form { is_timed: order > 0, ..Form::of_order(order) }
+    }
+
+    /// Of a rate.
+    pub fn law(&self) -> Law {
+        match (self.is_timed, self.order) {
+            (true, _) => Law::Timed,
+            (false, ..=1) => Law::Linear,
+            (false, _) => Law::Autonomous,
+        }
+    }
+
     /// Of a choice between the two.
     pub fn with(mut self, other: &Form) -> Form {
         for zero in &other.zeros {
@@ -59,6 +76,7 @@ impl Form {
             }
         }
         let order = self.order.max(other.order);
+        self.is_timed |= other.is_timed;
         Form { order, pulses: self.pulses || other.pulses, divides: self.divides || other.divides, ..self }
     }
 
@@ -78,7 +96,7 @@ impl Form {
 
     /// Of a function of it that only jumps.
     fn stepped(self) -> Form {
-        Form { order: 0, ..self.without_zeros() }
+        Form { order: 0, is_timed: false, ..self.without_zeros() }
     }
 }
 
@@ -135,7 +153,7 @@ impl<'m, 'a> Forms<'m, 'a> {
         match (&member.kind, parent) {
             (Kind::Flow(flow), _) if flow.is_free() => self.text(id),
             // The solver follows all that a network works out.
-            _ if self.motions.networks.family(id).is_some() => Form::of_order(1),
+            _ if self.motions.networks.family(id).is_some() => Form::timed(1),
             // No control of the error keeps the steps along a parabola short.
             _ if self.motions.rates.contains_key(&id) => {
                 Form { zeros: vec![id], ..Form::of_order(1 + u8::from(degree == 2)) }
@@ -143,11 +161,14 @@ impl<'m, 'a> Forms<'m, 'a> {
             (Kind::Formula(_) | Kind::Place(_), _) => self.text(id),
             (Kind::Conclusion(_), Some(rules)) => self.text(id).with(self.member(rules)),
             (Kind::Rules(_), _) => self.text(id),
-            (Kind::Statistic(Statistic::Peak | Statistic::Trough, _), _) => self.text(id).without_zeros(),
-            (Kind::Statistic(..), _) => Form::of_order(1),
+            (Kind::Statistic(Statistic::Peak | Statistic::Trough, _), _) => {
+                Form { is_timed: true, ..self.text(id).without_zeros() }
+            }
+            (Kind::Statistic(Statistic::Integral, _), _) if self.motions.integrand(id).is_some() => Form::of_order(1),
+            (Kind::Statistic(..), _) => Form::timed(1),
             // What comes out may be much quicker than anything that moves by then.
-            (Kind::DelayLine { .. }, _) => Form { pulses: true, ..Form::of_order(1) },
-            _ => Form::of_order(degree),
+            (Kind::DelayLine { .. }, _) => Form { pulses: true, ..Form::timed(1) },
+            _ => Form::timed(degree),
         }
     }
 
@@ -166,7 +187,7 @@ impl<'m, 'a> Forms<'m, 'a> {
     /// `arguments` are the forms of the first locals.
     fn expr(&mut self, expr: &'a Expr, arguments: &[Form], depth: u32) -> Form {
         match &expr.kind {
-            ExprKind::Now | ExprKind::Elapsed => return Form::of_order(1),
+            ExprKind::Now | ExprKind::Elapsed => return Form::timed(1),
             ExprKind::Local(local) => return arguments.get(local.0 as usize).cloned().unwrap_or_default(),
             ExprKind::Product(factors) => {
                 return factors.iter().fold(Form::default(), |all, (divides, factor)| {
@@ -191,7 +212,7 @@ impl<'m, 'a> Forms<'m, 'a> {
         match &expr.kind {
             ExprKind::Read(source) => parts.stepped().with(self.member(source.member)),
             ExprKind::Property(source, _) if self.motions.networks.family(source.member).is_some() => {
-                parts.stepped().with(&Form::of_order(1))
+                parts.stepped().with(&Form::timed(1))
             }
             ExprKind::Property(source, Property::Spill | Property::Lack) => {
                 parts.stepped().with(self.rate(source.member)).without_zeros()
@@ -259,7 +280,7 @@ impl<'m, 'a> Forms<'m, 'a> {
                     return known.clone();
                 }
                 // This stands while the formula is looked into, in case it calls itself.
-                let unseen = all.clone().raised(SHARP);
+                let unseen = Form { is_timed: true, ..all.clone().raised(SHARP) };
                 self.calls.insert(key.clone(), unseen.clone());
                 let form = if depth < DEEPEST_CALL {
                     self.expr(value, &key.1, depth + 1).with(&all.stepped())

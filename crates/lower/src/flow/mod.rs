@@ -5,6 +5,7 @@
 
 mod curve;
 mod form;
+mod joint;
 mod line;
 mod located;
 mod measure;
@@ -12,6 +13,7 @@ mod motion;
 mod network;
 mod plan;
 mod rates;
+mod shared;
 mod split;
 
 pub use located::{Operand, Switch};

@@ -230,7 +230,9 @@ impl<'a> Motions<'a> {
     /// The expressions that give the rates of some instances of a state, each with the view of its own instance.
     pub fn rate_exprs(&self, state: MemberId, which: Instances, mut each: impl FnMut(&mut Reading<'a>, &'a Expr)) {
         let view = |member, number: Option<u32>| {
-            number.map_or(Reading::of_all(self.model), |number| Reading::of(self.model, Instance { member, number }))
+            number.map_or(Reading::of_all(self.model), |number| {
+                Reading::sharing_folds(self.model, Instance { member, number })
+            })
         };
         let number = if let Instances::One(number) = which { Some(number) } else { None };
         for Feed { rate, value, instances } in self.rates.get(&state).into_iter().flatten() {

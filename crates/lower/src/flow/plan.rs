@@ -10,7 +10,7 @@ use crate::marks::Watch;
 use crate::survey::{Key, Reactors};
 use situa_engine::alarm::{self, Class};
 use situa_engine::flow::network::{Driver, Layout};
-use situa_engine::flow::{self, Job, Method, Reader, word};
+use situa_engine::flow::{self, Job, Law, Method, Reader, word};
 use situa_engine::layout::{self, reactor};
 use situa_engine::program::Role;
 use situa_ir::FunctionId;
@@ -107,15 +107,22 @@ impl<'a> Lowering<'a> {
         }));
 
         let (mut methods, mut sizes) = (vec![Method::Line; groups], vec![0; groups]);
-        let mut follows_ratios = vec![false; groups];
+        let (mut follows_ratios, mut laws) = (vec![false; groups], vec![Law::Linear; groups]);
         group_of[..states].iter().for_each(|&group| sizes[group as usize] += 1);
         let mut first = states;
         for (it, form) in tracked.values().flatten().zip(&track_forms) {
             let method = self.method_for(it, form);
+            let law = match it.duty {
+                Duty::Rate if method <= Method::Steps => form.law(),
+                Duty::Rate => form.law().max(Law::Autonomous),
+                Duty::Gauge | Duty::Watch => Law::Linear,
+                Duty::Pace(_) | Duty::Network(..) => Law::Timed,
+            };
             let is_claim = it.duty == Duty::Watch && matches!(model[it.reactors.member].kind, Kind::Transition(_));
             for &group in &group_of[first..first + it.reads.len()] {
                 methods[group as usize] = methods[group as usize].max(method);
                 follows_ratios[group as usize] |= form.divides && !is_claim;
+                laws[group as usize] = laws[group as usize].max(law);
             }
             first += it.reads.len();
         }
@@ -143,27 +150,31 @@ impl<'a> Lowering<'a> {
             if forms.divisors.contains(&state.member) {
                 plan.start.mark_divisor(follows_ratios[group as usize]);
             }
-            // A ratio that is followed needs the steps of its divisor, and a settled state takes none.
-            let is_followed = forms.divisors.contains(&state.member) && follows_ratios[group as usize];
-            if forms.radicands.contains(&state.member) && !is_followed {
+            if forms.radicands.contains(&state.member) {
                 plan.start.mark_rooted();
             }
         }
         plan.start.mark_arrays();
+        laws.into_iter().enumerate().for_each(|(group, law)| plan.start.set_law(group, law));
         plan.start.add_networks(model, &motions.networks, &graph, &group_of);
         let code: HashMap<_, _> =
             self.made.borrow().bound.iter().map(|&(it, function, entry)| (it.first, (function, entry))).collect();
-        let mut node = states;
+        let (mut node, mut plain_rates) = (states, vec![vec![]; groups]);
         plan.tracks = vec![None; self.survey.reactor_count()];
         for (it, form) in tracked.values().flatten().zip(&track_forms) {
             let (function, entry) = code[&it.reactors.first];
             let reader = self.readers(it, function, entry, form.pulses);
             for number in 0..it.reads.len() as u32 {
-                plan.start.add_track(group_of[node], reader(number, read_by_rates[node]));
+                let reader = reader(number, read_by_rates[node]);
+                if it.duty == Duty::Rate && !reader.compares && !reader.pulses {
+                    plain_rates[group_of[node] as usize].push(reader.owner);
+                }
+                plan.start.add_track(group_of[node], reader);
                 plan.tracks[(it.reactors.first + number) as usize] = Some((node - states) as u32);
                 node += 1;
             }
         }
+        self.join_rates(&mut plan.start, &plain_rates);
         (plan.reads, plan.idle_words) = (graph.reads, self.reserve(word::SIZE));
         self.made.borrow_mut().flow = plan;
     }

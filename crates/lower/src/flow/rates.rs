@@ -95,7 +95,7 @@ impl<'a, 'b> Code<'a, 'b> {
         self.help(&flow::SET, values![self.state_number(member, instance), value]);
     }
 
-    fn set_rate(&self) {
+    pub(super) fn set_rate(&self) {
         let (b, words) = (self.b, self.at(self.all.state_words(self.id), self.instance()));
         let word = words + word::RATE;
         if let Some(value) = self.all.facts.motions.integrand(self.id) {

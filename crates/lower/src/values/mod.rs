@@ -55,7 +55,7 @@ impl<'a, 'b> Code<'a, 'b> {
                 b.place(end);
                 result.get()
             }
-            ExprKind::Fold(fold) => self.fold(fold, expr),
+            ExprKind::Fold(fold) => self.shared_in_trial(expr, || self.fold(fold, expr)),
             ExprKind::Parcel(amount, _) => self.finite(amount).into(),
             ExprKind::Make(make) => self.make(make).into(),
             ExprKind::Copy(original) => self.copy(original).into(),

@@ -9,5 +9,6 @@ mod look_ahead;
 mod oracles;
 mod random_models;
 mod shared_code;
+mod solver_work;
 mod upkeep;
 mod waiting;

@@ -7,7 +7,7 @@
 use super::lane::{FAINT, Stride, lesser};
 use super::solver::FIRST_STEP;
 use super::tick::Care;
-use super::{Solver, System, polynomial};
+use super::{Solver, Stuck, System, polynomial};
 
 /// The share of its way to 0 that a divisor goes in a step, as its rate foretells, and the most that it may go.
 const APPROACH: f64 = 0.75;
@@ -20,12 +20,17 @@ const NEGLIGIBLE: f64 = 1e-200;
 const LIFT: f64 = (1_u64 << 32) as f64;
 /// After so many lifts in a row they are left to come to rest, so that steps can grow.
 const LIFTS: u32 = 5000;
+/// How many evaluations may go into a divisor under a root that is fed, and yet never fills.
+const MOST_IN_VAIN: u64 = 2_000_000;
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Divisors {
     pub all: Vec<usize>,
     /// Those whose ratio is read between events.
     followed: Vec<usize>,
+    /// Those of them that stand under a root, and the evaluations that have gone into filling one since all were full.
+    rooted: Vec<usize>,
+    in_vain: u64,
     lifts: u32,
 }
 
@@ -34,6 +39,32 @@ impl Solver {
     pub fn mark_divisor(&mut self, state: usize, is_followed: bool) {
         self.divisors.all.push(state);
         self.divisors.followed.extend(is_followed.then_some(state));
+    }
+
+    pub(super) fn follows_ratio_to(&self, state: usize) -> bool {
+        self.divisors.followed.last() == Some(&state)
+    }
+
+    pub(super) fn mark_rooted_divisor(&mut self, state: usize) {
+        self.divisors.rooted.push(state);
+    }
+
+    /// Whether it has given up on a divisor under a root, whose inflow is too faint to hold it above 0.
+    pub fn is_parched(&self) -> bool {
+        self.divisors.in_vain > MOST_IN_VAIN
+    }
+
+    /// After a span, which began when there had been that many evaluations.
+    pub(super) fn check_filling(&mut self, evaluations: u64) -> Result<(), Stuck> {
+        let is_dry = |&state: &usize| self.lanes[state].dense[0] < NEGLIGIBLE;
+        let Some(state) = self.divisors.rooted.iter().copied().find(is_dry) else {
+            self.divisors.in_vain = if self.length > FIRST_STEP { 0 } else { self.divisors.in_vain };
+            return Ok(());
+        };
+        if self.lanes[state].stages[0] > 0.0 {
+            self.divisors.in_vain += self.counts.evaluations - evaluations;
+        }
+        if self.is_parched() { Err(Stuck { state, at_once: false }) } else { Ok(()) }
     }
 
     /// Keeps states that decay together within the range of floats, which keeps their ratios.
@@ -110,12 +141,12 @@ impl Solver {
         let stride = Stride { tick: self.start, offset: 0.0, ticks: 0.0, time: 0.0, after_event: false };
         self.step = SEED;
         system.compare_afresh(true);
-        let crossed =
-            self.find_rates(system, &stride).is_some() && self.cross_one_tick(system, stride, Care::Ratios).is_ok();
+        let crossed = self.find_rates::<0>(system, &stride).is_some()
+            && self.cross_one_tick(system, stride, Care::Ratios).is_ok();
         system.compare_afresh(false);
         // A switch that sends the divisor straight back is left to the clock, which tells that it chatters.
         if !crossed || self.at_edge || leaving.iter().any(|&(state, next)| self.lanes[state].to < 1e3 * SEED * next) {
-            *self = plain;
+            self.counts = std::mem::replace(self, plain).counts;
         }
     }
 }

@@ -33,6 +33,7 @@ fn combine<const N: usize>(start: f64, weights: &[f64; N], lane: &Lane, time: f6
     (start + time * earlier) + (time * weights[N - 1]) * lane.stages[N - 1]
 }
 
+/// It takes the rates of the stage before from the system, and leaves its own there. So each passes the lanes once.
 #[inline(always)]
 fn stage<const N: usize>(
     system: &mut impl System,
@@ -41,8 +42,18 @@ fn stage<const N: usize>(
     share: f64,
     weights: &[f64; N],
 ) -> Option<()> {
-    let trial = |lane: &mut Lane| combine(lane.from, weights, lane, stride.time);
-    stride.evaluate(system, lanes, share, trial, |lane, rate| lane.stages[N] = rate)?;
+    for (state, lane) in lanes.iter_mut().enumerate() {
+        if N > 1 {
+            lane.stages[N - 1] = system.rate(state);
+        }
+        if N == B.len() {
+            lane.to = lane.from + combine(-0.0, weights, lane, stride.time);
+            system.set(state, lane.to);
+        } else {
+            system.set(state, combine(lane.from, weights, lane, stride.time));
+        }
+    }
+    system.evaluate(stride.tick, stride.offset + share * stride.ticks).then_some(())?;
     system.keep_stage(N);
     Some(())
 }
@@ -55,15 +66,11 @@ pub(super) fn attempt(system: &mut impl System, lanes: &mut [Lane], stride: &Str
     stage(system, lanes, stride, 0.8, &A4)?;
     stage(system, lanes, stride, 8.0 / 9.0, &A5)?;
     stage(system, lanes, stride, 1.0, &A6)?;
-    let end = |lane: &mut Lane| {
-        lane.to = lane.from + combine(-0.0, &B, lane, stride.time);
-        lane.to
-    };
-    stride.evaluate(system, lanes, 1.0, end, |lane, rate| {
-        lane.stages[6] = rate;
+    stage(system, lanes, stride, 1.0, &B)?;
+    for (state, lane) in lanes.iter_mut().enumerate() {
+        lane.stages[6] = system.rate(state);
         lane.error = combine(-0.0, &ERROR, lane, stride.time);
-    })?;
-    system.keep_stage(6);
+    }
     Some(())
 }
 
@@ -94,9 +101,9 @@ pub(super) fn second_opinion(lane: &mut Lane, time: f64) {
     lane.error = greater(1e-4 * combine(-0.0, &DENSE, lane, time).abs(), lane.error.abs());
 }
 
-/// Whether stability, and not accuracy, held the step back. The last two stages are at one moment, so the
-/// difference of their rates over that of their states estimates the fastest mode.
-pub(super) fn is_held_back(lanes: &[Lane], time: f64, tolerance: f64) -> bool {
+/// How many time constants of the fastest mode the step took. The last two stages are at one moment, so the
+/// difference of their rates over that of their states estimates that mode. NaN if there is no difference.
+pub(super) fn time_constants(lanes: &[Lane], time: f64, tolerance: f64) -> f64 {
     let (mut rates, mut states) = (0.0, 0.0);
     for lane in lanes {
         let weight = 1.0 / lane.allowed(tolerance);
@@ -105,5 +112,5 @@ pub(super) fn is_held_back(lanes: &[Lane], time: f64, tolerance: f64) -> bool {
         rates += rate * rate;
         states += state * state;
     }
-    rates > 4.0 * states
+    (rates / states).sqrt()
 }

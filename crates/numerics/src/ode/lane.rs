@@ -1,6 +1,7 @@
 //! What the solver keeps for each state, and the error that it allows there.
 
 use super::System;
+use super::polynomial::{self, TERMS};
 
 /// A state is held to the relative tolerance down to this size, near which floats end.
 pub(super) const FAINT: f64 = 1e-270;
@@ -14,7 +15,7 @@ pub(super) const SOARING: f64 = 1e4;
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Lane {
     /// The span's polynomial, in rising powers.
-    pub dense: [f64; 5],
+    pub dense: [f64; TERMS],
     /// At the start of the step that is tried, and at its end.
     pub from: f64,
     pub to: f64,
@@ -48,7 +49,7 @@ pub(super) struct Stride {
 impl Default for Lane {
     fn default() -> Lane {
         Lane {
-            dense: [0.0; 5],
+            dense: [0.0; TERMS],
             from: 0.0,
             to: 0.0,
             stages: [0.0; 7],
@@ -94,7 +95,7 @@ impl Lane {
         let from = self.from.abs();
         let rests = self.scale() <= FAINT && from != 0.0 && !self.is_new && (self.to.abs() < from || from == RESTING);
         if rests {
-            self.dense = [RESTING.copysign(self.from), 0.0, 0.0, 0.0, 0.0];
+            self.dense = polynomial::padded([RESTING.copysign(self.from)]);
         }
         rests
     }
@@ -116,6 +117,12 @@ impl Stride {
         lanes.iter_mut().enumerate().for_each(|(state, lane)| take(lane, system.rate(state)));
         Some(())
     }
+}
+
+/// The lanes, of which there are `N` unless that is 0. Loops over so few are unrolled.
+#[inline(always)]
+pub(super) fn counted<const N: usize>(lanes: &mut [Lane]) -> &mut [Lane] {
+    if N == 0 { lanes } else { &mut lanes[..N] }
 }
 
 #[inline(always)]

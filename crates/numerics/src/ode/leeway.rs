@@ -6,7 +6,7 @@
 //!
 //! Nothing is borrowed from the size of an unrelated state, or from a size that a state once had.
 
-use super::lane::{Lane, Stride, greater};
+use super::lane::{FAINT, Lane, Stride, greater};
 use super::{Rounded, Solver, System};
 use std::ops::Range;
 
@@ -68,9 +68,11 @@ impl Solver {
     }
 
     fn add_up_leeway(&mut self, stride: &Stride) {
+        let mut is_granted = false;
         for state in 0..self.lanes.len() {
             let noise = self.lanes[state].noise;
             self.lanes[state].leeway = if noise > 0.0 { noise * self.exposure(state, stride) } else { 0.0 };
+            is_granted |= self.lanes[state].leeway > 0.0;
         }
         for array in &self.leeway.arrays {
             let lanes = &mut self.lanes[array.clone()];
@@ -78,14 +80,16 @@ impl Solver {
             for lane in lanes.iter_mut().filter(|lane| lane.is_new) {
                 lane.is_new = !has_risen(lane, front, self.tolerance, stride);
                 lane.leeway += if lane.is_new { self.tolerance * front } else { 0.0 };
+                is_granted |= lane.is_new;
             }
         }
-        self.leeway.is_granted = self.lanes.iter().any(|lane| lane.leeway > 0.0 || lane.is_new);
+        self.leeway.is_granted = is_granted;
     }
 
     /// By how much the noise of its rate moves a state in a step. A stiff state forgets it sooner than the step ends.
     fn exposure(&self, state: usize, stride: &Stride) -> f64 {
-        let damping = self.implicit.as_ref().filter(|_| self.stiff).map_or(0.0, |implicit| implicit.damping(state));
+        let damping =
+            self.implicit.as_ref().filter(|_| self.stiff).map_or(0.0, |implicit| implicit.jacobian.damping(state));
         2.0 * stride.time / (1.0 + stride.time * damping)
     }
 
@@ -148,7 +152,9 @@ fn has_risen(lane: &Lane, front: f64, tolerance: f64, stride: &Stride) -> bool {
     let error = lane.error.abs();
     let change = (lane.to - lane.from).abs();
     let starts_smoothly = lane.from == 0.0 && stride.after_event && error < 1e-4 * change;
-    let is_gentle = change * (stride.tick as f64 + stride.offset) < 8.0 * stride.ticks * lane.from.abs();
+    // Near the end of floats, a change is rounded away however steep it is.
+    let is_gentle =
+        lane.from.abs() > FAINT && change * (stride.tick as f64 + stride.offset) < 8.0 * stride.ticks * lane.from.abs();
     let is_large = lane.from.abs() > front;
     starts_smoothly || error <= tolerance * lane.scale() && (is_gentle || is_large)
 }

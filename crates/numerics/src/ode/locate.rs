@@ -86,14 +86,47 @@ fn narrow(mut low: i64, mut high: i64, gaps: [f64; 2], mut probe: impl FnMut(i64
 
 /// As [`super::Solver::crossing`].
 #[inline(always)]
-pub(super) fn crossing(dense: &[f64; 5], start: i64, length: f64, edge: Edge, [from, to]: [i64; 2]) -> Option<i64> {
+pub(super) fn crossing(dense: &[f64; TERMS], start: i64, length: f64, edge: Edge, [from, to]: [i64; 2]) -> Option<i64> {
     let (reach, short) = ((to - start) as f64 / length, edge.sign * (edge.value - dense[0]) - 1e-15 * edge.value.abs());
-    let is_far = short > 1.000_001 * polynomial::swing(dense, reach);
+    let is_far = short > 1.000_001 * polynomial::rise(dense, edge.sign, reach);
     if is_far { None } else { near_crossing(dense, start, length, edge, [from, to]) }
 }
 
+/// Most polynomials only rise or only fall, and Newton's method lands on the very tick.
 #[inline(never)]
-fn near_crossing(dense: &[f64; 5], start: i64, length: f64, edge: Edge, [from, to]: [i64; 2]) -> Option<i64> {
+fn near_crossing(dense: &[f64; TERMS], start: i64, length: f64, edge: Edge, [from, to]: [i64; 2]) -> Option<i64> {
+    let share = |tick: i64| (tick - start) as f64 / length;
+    let is_past = |tick: i64| edge.sign * (polynomial::value(dense, share(tick)) - edge.value) >= 0.0;
+    let &[value, first, second, third, fourth, fifth, sixth] = dense;
+    let slope = [first, 2.0 * second, 3.0 * third, 4.0 * fourth, 5.0 * fifth, 6.0 * sixth];
+    if polynomial::keeps_its_sign(&slope, share(to)) {
+        if edge.sign * first <= 0.0 {
+            if !is_past(from) {
+                return None;
+            }
+        } else {
+            // Halley's step from the start.
+            let gap = edge.value - value;
+            let mut x = gap / (first + second * (gap / first));
+            let mut step = if (second * x).abs() > 1e-6 * first.abs() { x } else { 0.0 };
+            for _ in 0..4 {
+                if step.abs() <= 1e-5 * x {
+                    break;
+                }
+                step = (polynomial::value(dense, x) - edge.value) / polynomial::value(&slope, x);
+                x -= step;
+            }
+            let before = start.saturating_add((x * length) as i64);
+            if (from..to).contains(&before) && !is_past(before) && is_past(before + 1) {
+                return Some(before + 1);
+            }
+        }
+    }
+    any_crossing(dense, start, length, edge, [from, to])
+}
+
+#[inline(never)]
+fn any_crossing(dense: &[f64; TERMS], start: i64, length: f64, edge: Edge, [from, to]: [i64; 2]) -> Option<i64> {
     let share = |tick: i64| (tick - start) as f64 / length;
     let (reach, slope) = (share(to), polynomial::derivative(dense));
     let probe = |tick: i64| {
@@ -116,7 +149,7 @@ fn near_crossing(dense: &[f64; 5], start: i64, length: f64, edge: Edge, [from, t
         }
     }
     let mut high = (to, Some(probe(to)).filter(|&(_, flipped)| flipped)?.0);
-    // Newton's method mostly lands on the very tick, and leaves nothing to narrow.
+    // Newton's method mostly leaves nothing to narrow.
     let mut x = share(low.0) + (reach - share(low.0)) * (low.1 / (low.1 - high.1));
     for _ in 0..4 {
         let step = (polynomial::value(dense, x) - edge.value) / polynomial::value(&slope, x);

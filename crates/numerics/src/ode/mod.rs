@@ -10,8 +10,10 @@ mod explicit;
 mod fit;
 mod implicit;
 mod interval;
+mod jacobian;
 mod lane;
 mod leeway;
+mod linear;
 mod locate;
 mod method;
 mod polynomial;
@@ -20,6 +22,7 @@ mod solver;
 mod sparse;
 mod tick;
 mod totals;
+mod trace;
 
 pub use enclosure::Enclosure;
 pub use fit::{Fitter, Piece};
@@ -27,6 +30,7 @@ pub use interval::Interval;
 pub use locate::{Edge, Found, Gap, Guards, Samples, Shape};
 pub use solver::{Counts, Solver, Stuck};
 pub use totals::Totalling;
+pub use trace::{Node, Trace};
 
 /// The right-hand side of the equations.
 pub trait System {
@@ -36,7 +40,7 @@ pub trait System {
     /// Computes the rates of the trial, `offset` ticks after `tick`. False if they cannot be computed.
     fn evaluate(&mut self, tick: i64, offset: f64) -> bool;
 
-    /// A rate of the latest trial.
+    /// A rate of the latest trial. Setting the states of the next leaves it as it is.
     fn rate(&self, state: usize) -> f64;
 
     /// The three above, for all states at once.
@@ -49,6 +53,11 @@ pub trait System {
 
     /// Adds each state that the rate of `state` can read. It is asked once, if the system turns out to be stiff.
     fn reads(&self, state: usize, found: &mut Vec<u32>);
+
+    /// Computes the rates of the trial, and notes how they come from its states. False if it cannot tell.
+    fn differentiate(&mut self, _tick: i64, _offset: f64, _trace: &mut Trace) -> bool {
+        false
+    }
 
     /// Sets how far rounding may move each rate, at these states. It is asked only when steps fail.
     fn find_rounding(&mut self, tick: i64, offset: f64, states: &mut [Rounded]);
@@ -75,6 +84,17 @@ pub trait System {
     fn excess_of_totals(&self, _time: f64, _tolerance: f64) -> f64 {
         0.0
     }
+}
+
+/// What is known of the rates between events, from the most to the least.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Law {
+    /// They are linear in the states, and read nothing else that moves.
+    Linear,
+    /// They read nothing that moves but states.
+    Autonomous,
+    #[default]
+    Timed,
 }
 
 /// A state, with the rounding error of itself and of its rate.

@@ -1,11 +1,23 @@
 //! Polynomials of a low degree, as coefficients of rising powers.
 
 use super::Interval;
+use super::lane::greater;
 
 pub(super) const TERMS: usize = 7;
 
+/// With 0 for the higher powers.
+#[inline(always)]
+pub(super) fn padded<const N: usize>(known: [f64; N]) -> [f64; TERMS] {
+    std::array::from_fn(|power| if power < N { known[power] } else { 0.0 })
+}
+
 #[inline(always)]
 pub(super) fn value<const N: usize>(coefficients: &[f64; N], x: f64) -> f64 {
+    if let [start, a, b, c, d, e, f] = coefficients[..] {
+        // Estrin's scheme, whose parts do not wait for each other.
+        let square = x * x;
+        return start + x * ((a + b * x) + square * ((c + d * x) + square * (e + f * x)));
+    }
     coefficients[..N - 1].iter().rev().fold(coefficients[N - 1], |sum, coefficient| sum * x + coefficient)
 }
 
@@ -18,6 +30,12 @@ pub(super) fn derivative<const N: usize>(coefficients: &[f64; N]) -> [f64; N] {
 #[inline(always)]
 pub(super) fn swing<const N: usize>(coefficients: &[f64; N], reach: f64) -> f64 {
     coefficients[1..].iter().rev().fold(0.0, |sum, coefficient| (sum + coefficient.abs()) * reach)
+}
+
+/// A bound on how far it moves up from its value at 0 if `sign` is 1, or down if that is -1.
+#[inline(always)]
+pub(super) fn rise(coefficients: &[f64; TERMS], sign: f64, reach: f64) -> f64 {
+    coefficients[1..].iter().rev().fold(0.0, |sum, coefficient| greater(0.0, (sum + sign * coefficient) * reach))
 }
 
 /// A few points, rising.
@@ -33,11 +51,17 @@ impl Points {
     }
 }
 
+/// True only if it does so from 0 up to `reach`.
+#[inline(always)]
+pub(super) fn keeps_its_sign<const N: usize>(coefficients: &[f64; N], reach: f64) -> bool {
+    swing(coefficients, reach) <= coefficients[0].abs()
+}
+
 /// Where it turns between `from` and `to`, which are not negative.
 #[inline(always)]
 pub(super) fn turns<const N: usize>(coefficients: &[f64; N], from: f64, to: f64) -> Points {
     let slope = derivative(coefficients);
-    if swing(&slope, to) <= slope[0].abs() { Points::default() } else { sign_changes(&slope, from, to) }
+    if keeps_its_sign(&slope, to) { Points::default() } else { sign_changes(&slope, from, to) }
 }
 
 /// Its least and its greatest value between `from` and `to`, which are not negative. They are the wrong way round,

@@ -5,6 +5,7 @@
 //! rate is 0. This is the quasi-steady-state approximation.
 
 use super::lane::{FAINT, Stride};
+use super::polynomial::padded;
 use super::tick::Care;
 use super::{Rounded, Solver, Stuck, System, polynomial};
 
@@ -141,9 +142,14 @@ impl<S: System> System for Reduced<'_, S> {
 }
 
 impl Solver {
-    /// Says that a rate takes a root of this state. States are marked in their order.
+    /// Says that a rate takes a root of this state. States are marked in their order, each first as a divisor.
     pub fn mark_rooted(&mut self, state: usize) {
-        self.roots.all.push(state);
+        // A ratio that is followed needs the steps of its divisor, and a settled state takes none.
+        if self.follows_ratio_to(state) {
+            self.mark_rooted_divisor(state);
+        } else {
+            self.roots.all.push(state);
+        }
     }
 
     /// Decides which states are settled in the step that has begun. Whether any are.
@@ -191,8 +197,8 @@ impl Solver {
         loop {
             let mut stride = stride;
             self.lanes.iter_mut().zip(&start).for_each(|(lane, &from)| (lane.from, lane.dense[0]) = (from, from));
-            self.find_rates(&mut reduced, &stride).ok_or_else(|| self.stuck(false, |lane| lane.stages[0]))?;
-            if !self.take_whole_ticks(&mut reduced, &mut stride, limit) {
+            self.find_rates::<0>(&mut reduced, &stride).ok_or_else(|| self.stuck(false, |lane| lane.stages[0]))?;
+            if !self.take_whole_ticks::<0>(&mut reduced, &mut stride, limit) {
                 self.cross_one_tick(&mut reduced, stride, Care::Plain)?;
             }
             if self.fit_settled(&mut reduced) {
@@ -226,7 +232,7 @@ impl Solver {
             let lane = &mut self.lanes[state];
             // What a short span misses is a jump or rounding, and a line at least keeps above 0.
             let change = if last.is_nan() { 0.0 } else { last - lane.from };
-            lane.dense = if share <= 1.0 { dense } else { [lane.from, change, 0.0, 0.0, 0.0] };
+            lane.dense = if share <= 1.0 { padded(dense) } else { padded([lane.from, change]) };
         }
         let fitting = self.length * (0.8 * libm::pow(excess, -0.2)).max(0.1);
         self.step = self.step.min(fitting.max(SHORT));

@@ -3,20 +3,24 @@
 use super::columns::Columns;
 use super::divisors::Divisors;
 use super::enclosure::Caution;
-use super::implicit::{self, Implicit};
-use super::lane::{FAINT, Lane, Stride, greater};
+use super::implicit::Implicit;
+use super::lane::{FAINT, Lane, Stride, counted, greater};
 use super::leeway::Leeway;
-use super::method::PATIENCE;
+use super::linear::Linear;
+use super::method::{Method, PATIENCE};
+use super::polynomial::padded;
 use super::settled::Roots;
 use super::tick::Care;
 use super::totals::Totals;
-use super::{Edge, Piece, System, explicit, locate, polynomial};
+use super::{Edge, Law, Piece, System, explicit, locate, polynomial};
 
 /// In ticks.
 pub(super) const FIRST_STEP: f64 = 1e5;
 const GROWTH: f64 = 10.0;
 /// The most spans that are taken back between two events.
 const RETAKES: u32 = 2000;
+/// From here on, an explicit step is quicker in [`Columns`].
+const MANY_STATES: usize = 32;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Counts {
@@ -54,6 +58,8 @@ pub struct Solver {
     pub(super) edges: u32,
     pub(super) at_edge: bool,
     retakes: u32,
+    /// A state and a tick, with its value there, while the span stays as it is.
+    latest_read: Option<((usize, i64), f64)>,
     /// The most by which a step is longer than the one before.
     growth: f64,
     caution: Caution,
@@ -62,11 +68,15 @@ pub struct Solver {
     pub(super) roots: Roots,
     columns: Columns,
     pub(super) totals: Totals,
+    pub(super) law: Law,
+    pub(super) linear: Linear,
     pub(super) stiff: bool,
     pub(super) implicit: Option<Box<Implicit>>,
     /// Steps that spoke for the other method, and how many it takes to leave the explicit one.
     pub(super) votes: u32,
     pub(super) patience: u32,
+    /// The time constants of the fastest mode in an explicit step, when that method was last left.
+    pub(super) explicit_reach: f64,
     /// Stiff steps, when that method was last taken up.
     pub(super) stiff_since: u64,
     pub(super) counts: Counts,
@@ -74,7 +84,7 @@ pub struct Solver {
 
 /// About `x` to the power of `-1 / root`, from its bits alone.
 #[inline]
-fn inverse_root(x: f64, root: i64) -> f64 {
+pub(super) fn inverse_root(x: f64, root: i64) -> f64 {
     let one = 1.0_f64.to_bits() as i64;
     f64::from_bits((one - (x.to_bits() as i64 - one) / root) as u64)
 }
@@ -95,6 +105,7 @@ impl Solver {
             edges: 0,
             at_edge: false,
             retakes: 0,
+            latest_read: None,
             growth: GROWTH,
             caution: Caution::default(),
             leeway: Leeway::default(),
@@ -102,10 +113,13 @@ impl Solver {
             roots: Roots::default(),
             columns: Columns::default(),
             totals: Totals::default(),
+            law: Law::Timed,
+            linear: Linear::default(),
             stiff: false,
             implicit: None,
             votes: 0,
             patience: PATIENCE,
+            explicit_reach: 0.0,
             stiff_since: 0,
             counts: Counts::default(),
         }
@@ -180,6 +194,19 @@ impl Solver {
         polynomial::value(&self.lanes[state].dense, self.share(tick))
     }
 
+    /// As [`Solver::value`]. The conditions of one instant mostly read one state again and again.
+    #[inline]
+    pub fn read(&mut self, state: usize, tick: i64) -> f64 {
+        match self.latest_read {
+            Some((read, value)) if read == (state, tick) => value,
+            _ => {
+                let value = self.value(state, tick);
+                self.latest_read = Some(((state, tick), value));
+                value
+            }
+        }
+    }
+
     /// A state over the span.
     pub fn piece(&self, state: usize) -> Piece {
         Piece::new(self.start, self.length, &self.lanes[state].dense)
@@ -197,7 +224,8 @@ impl Solver {
     /// As [`Solver::set`], for a value that is the solver's own but for its error.
     #[inline]
     pub fn put_back(&mut self, state: usize, value: f64) {
-        self.lanes[state].dense = [value, 0.0, 0.0, 0.0, 0.0];
+        self.lanes[state].dense = padded([value]);
+        self.latest_read = None;
     }
 
     /// Ends the span at `tick`, because rates or states change there. The step size is kept.
@@ -205,8 +233,10 @@ impl Solver {
     pub fn cut(&mut self, tick: i64) {
         let share = self.share(tick);
         self.totals.cut(share);
-        self.lanes.iter_mut().for_each(|lane| lane.dense = [polynomial::value(&lane.dense, share), 0.0, 0.0, 0.0, 0.0]);
+        self.lanes.iter_mut().for_each(|lane| lane.dense = padded([polynomial::value(&lane.dense, share)]));
         (self.start, self.end, self.knows_rates, self.at_edge, self.retakes) = (tick, tick, false, false, 0);
+        (self.linear.knows_slopes, self.linear.knows_jacobian) = (false, false);
+        self.latest_read = None;
     }
 
     /// Whether the error of a span that starts at `tick` may be all that takes a state to a value.
@@ -257,7 +287,7 @@ impl Solver {
     /// Whether a state that starts the span just past an edge heads back, but turns again before it gets there.
     #[inline]
     pub fn falls_short(&self, state: usize, edge: Edge) -> bool {
-        let [value, slope, bend, twist, _] = self.lanes[state].dense.map(|term| edge.sign * term);
+        let [value, slope, bend, twist, ..] = self.lanes[state].dense.map(|term| edge.sign * term);
         let turn = || -0.5 * slope / bend;
         slope > 0.0
             && slope * self.length < -2e5 * bend
@@ -279,9 +309,9 @@ impl Solver {
         let mut stride =
             Stride { tick: self.end, offset: 0.0, ticks: FAR * self.ticks_per_time, time: FAR, after_event: false };
         self.knows_rates = false;
-        self.begin(system, &mut stride).ok_or_else(|| self.stuck(true, |lane| lane.stages[0]))?;
+        self.begin::<0>(system, &mut stride).ok_or_else(|| self.stuck(true, |lane| lane.stages[0]))?;
         (self.start, self.end, self.length) = (self.end, limit, self.ticks_per_time);
-        self.lanes.iter_mut().for_each(|lane| lane.dense = [lane.from, lane.stages[0], 0.0, 0.0, 0.0]);
+        self.lanes.iter_mut().for_each(|lane| lane.dense = padded([lane.from, lane.stages[0]]));
         if curved {
             let bend = |lane: &mut Lane, rate: f64| lane.dense[2] = (rate - lane.stages[0]) * (0.5 / FAR);
             let far = |lane: &mut Lane| lane.from + FAR * lane.stages[0];
@@ -292,18 +322,23 @@ impl Solver {
 
     /// Whether a state changes in the span.
     pub fn moves(&self, state: usize) -> bool {
-        self.lanes[state].dense[1..] != [0.0; 4]
+        self.lanes[state].dense[1..].iter().any(|&term| term != 0.0)
     }
 
     /// Takes the states and their rates at the end of the span.
     #[inline(always)]
-    pub(super) fn begin(&mut self, system: &mut impl System, stride: &mut Stride) -> Option<()> {
+    pub(super) fn begin<const N: usize>(&mut self, system: &mut impl System, stride: &mut Stride) -> Option<()> {
+        self.latest_read = None;
         if self.knows_rates {
-            self.lanes.iter_mut().for_each(|lane| (lane.from, lane.stages[0]) = (lane.to, lane.stages[6]));
+            for lane in counted::<N>(&mut self.lanes) {
+                (lane.from, lane.stages[0]) = (lane.to, lane.stages[6]);
+            }
         } else {
-            let share = self.share(self.end);
-            self.lanes.iter_mut().for_each(|lane| lane.from = polynomial::value(&lane.dense, share));
-            self.find_rates(system, stride)?;
+            let (share, is_cut) = (self.share(self.end), self.start == self.end);
+            for lane in counted::<N>(&mut self.lanes) {
+                lane.from = if is_cut { lane.dense[0] } else { polynomial::value(&lane.dense, share) };
+            }
+            self.find_rates::<N>(system, stride)?;
             if stride.after_event && self.leeway.is_granted {
                 self.note_starts(system, stride);
             }
@@ -312,23 +347,43 @@ impl Solver {
     }
 
     #[inline(always)]
-    pub(super) fn find_rates(&mut self, system: &mut impl System, stride: &Stride) -> Option<()> {
+    pub(super) fn find_rates<const N: usize>(&mut self, system: &mut impl System, stride: &Stride) -> Option<()> {
         self.counts.evaluations += 1;
-        stride.evaluate(system, &mut self.lanes, 0.0, |lane| lane.from, |lane, rate| lane.stages[0] = rate)?;
+        let lanes = counted::<N>(&mut self.lanes);
+        stride.evaluate(system, lanes, 0.0, |lane| lane.from, |lane, rate| lane.stages[0] = rate)?;
         system.keep_stage(0);
-        self.lanes.iter().all(|lane| lane.stages[0].is_finite()).then_some(())
+        lanes.iter().all(|lane| lane.stages[0].is_finite()).then_some(())
     }
 
     /// Starts a span at the end of the last. It has at least one tick, and does not pass `limit`.
+    #[inline]
     pub fn advance(&mut self, system: &mut impl System, limit: i64) -> Result<(), Stuck> {
+        match self.lanes.len() {
+            1 => self.advance_counted::<1>(system, limit),
+            2 => self.advance_counted::<2>(system, limit),
+            3 => self.advance_counted::<3>(system, limit),
+            4 => self.advance_counted::<4>(system, limit),
+            5 => self.advance_counted::<5>(system, limit),
+            6 => self.advance_counted::<6>(system, limit),
+            _ => self.advance_counted::<0>(system, limit),
+        }
+    }
+
+    /// The same for `N` states. Here and below, 0 stands for any number.
+    #[inline(never)]
+    pub(super) fn advance_counted<const N: usize>(
+        &mut self,
+        system: &mut impl System,
+        limit: i64,
+    ) -> Result<(), Stuck> {
         let has_divisors = !self.divisors.all.is_empty();
         if has_divisors && !self.roots.has_settled() {
             self.lift_dwindling();
         }
-        let tick = self.end;
+        let (tick, evaluations) = (self.end, self.counts.evaluations);
         let mut stride = Stride { tick, offset: 0.0, ticks: 0.0, time: 0.0, after_event: self.start == tick };
         self.at_edge = false;
-        if self.begin(system, &mut stride).is_none() {
+        if self.begin::<N>(system, &mut stride).is_none() {
             return Err(self.stuck(true, |lane| lane.stages[0]));
         }
         let has_settled = !self.roots.all.is_empty() && self.find_settled(system, tick);
@@ -338,29 +393,38 @@ impl Solver {
         }
         if has_settled {
             self.advance_settled(system, stride, limit)?;
-        } else if !self.take_whole_ticks(system, &mut stride, limit) {
+        } else if !self.take_whole_ticks::<N>(system, &mut stride, limit) {
             self.lanes.iter_mut().for_each(|lane| lane.dense[0] = lane.from);
             self.cross_one_tick(system, stride, Care::Plain)?;
         }
         if has_divisors {
             self.leave_zero(system);
+            self.check_filling(evaluations)?;
         }
         Ok(())
     }
 
     /// False if even one tick is too long for a step.
     #[inline(always)]
-    pub(super) fn take_whole_ticks(&mut self, system: &mut impl System, stride: &mut Stride, limit: i64) -> bool {
-        let mut retries = 0;
+    pub(super) fn take_whole_ticks<const N: usize>(
+        &mut self,
+        system: &mut impl System,
+        stride: &mut Stride,
+        limit: i64,
+    ) -> bool {
+        let (mut retries, sums_series) = (0, self.sums_series::<N>(system, stride));
         while self.step >= 1.0 {
             let whole = (self.step as i64).min(limit - stride.tick);
             stride.ticks = whole as f64;
             stride.time = stride.ticks * self.time_per_tick;
-            let stiff = self.stiff;
-            if self.attempt(system, stride, retries, false) == Some(true) {
-                self.knows_rates = true;
-                for lane in &mut self.lanes {
-                    lane.dense = if stiff { implicit::dense(lane) } else { explicit::dense(lane, stride.time) };
+            let method = if sums_series { Method::Series } else { self.method() };
+            if self.attempt::<N>(system, method, stride, retries, false) == Some(true) {
+                self.knows_rates = !sums_series;
+                for lane in counted::<N>(&mut self.lanes) {
+                    match method {
+                        Method::Explicit => lane.dense = padded(explicit::dense(lane, stride.time)),
+                        Method::Stiff | Method::Series => lane.dense[0] = lane.from,
+                    }
                     if lane.rest_if_faint() {
                         self.knows_rates = false;
                     }
@@ -381,48 +445,57 @@ impl Solver {
 
     /// The greatest error as a share of what is allowed. In a brief step, that of a state that starts does not count.
     #[inline(always)]
-    fn excess(&self, is_brief: bool) -> f64 {
-        let counted = self.lanes.iter().filter(|lane| !(is_brief && lane.is_starting()));
-        counted.fold(1e-10, |most, lane| greater(lane.excess(self.tolerance), most))
+    fn excess<const N: usize>(&mut self, is_brief: bool) -> f64 {
+        let judged = counted::<N>(&mut self.lanes).iter().filter(|lane| !(is_brief && lane.is_starting()));
+        judged.fold(1e-10, |most, lane| greater(lane.excess(self.tolerance), most))
     }
 
     /// Tries a step, and sets the size of the next. Whether it was good, or `None` if it was not finite.
     #[inline(always)]
-    pub(super) fn attempt(
+    pub(super) fn attempt<const N: usize>(
         &mut self,
         system: &mut impl System,
+        method: Method,
         stride: &Stride,
         retries: u32,
         is_brief: bool,
     ) -> Option<bool> {
         let retried = retries > 0;
-        let evaluated = if self.stiff {
-            self.attempt_stiff(system, stride, retried)
-        } else {
-            self.counts.evaluations += explicit::EVALUATIONS;
-            match system.totals_apart() {
-                0 => explicit::attempt(system, &mut self.lanes, stride).is_some(),
-                _ => self.columns.attempt(system, &mut self.lanes, stride).is_some(),
+        let evaluated = match method {
+            Method::Stiff => self.attempt_stiff(system, stride, retried),
+            Method::Series => {
+                self.linear.attempt::<N>(&mut self.lanes, stride.time);
+                true
+            }
+            Method::Explicit => {
+                self.counts.evaluations += explicit::EVALUATIONS;
+                let is_large = self.lanes.len() >= MANY_STATES && !system.has_totals();
+                if N == 0 && (is_large || system.totals_apart() > 0) {
+                    self.columns.attempt(system, &mut self.lanes, stride).is_some()
+                } else {
+                    explicit::attempt(system, counted::<N>(&mut self.lanes), stride).is_some()
+                }
             }
         };
-        if self.growth < GROWTH && !self.stiff {
-            self.lanes.iter_mut().for_each(|lane| explicit::second_opinion(lane, stride.time));
+        let lanes = counted::<N>(&mut self.lanes);
+        if self.growth < GROWTH && method == Method::Explicit {
+            lanes.iter_mut().for_each(|lane| explicit::second_opinion(lane, stride.time));
         }
-        if !evaluated || !self.lanes.iter().all(|lane| (lane.error + lane.to).is_finite()) {
+        if !evaluated || !lanes.iter().all(|lane| (lane.error + lane.to).is_finite()) {
             self.reject(0.3 * stride.ticks);
             return None;
         }
         if self.leeway.is_granted {
             self.grant_leeway(stride, retried);
         }
-        let mut excess = self.excess(is_brief);
+        let mut excess = self.excess::<N>(is_brief);
         if excess > 1.0 && self.look_for_noise(system, stride, retries) {
-            excess = self.excess(is_brief);
+            excess = self.excess::<N>(is_brief);
         }
         if system.totals_apart() > 0 && excess <= 1.0 {
             excess = greater(system.excess_of_totals(stride.time, self.tolerance), excess);
         }
-        let factor = 0.87 * if self.stiff { inverse_root(excess, 4) } else { inverse_root(excess, 5) };
+        let factor = 0.87 * if method == Method::Series { inverse_root(excess, 7) } else { inverse_root(excess, 5) };
         if excess > 1.0 {
             self.reject(greater(factor, 0.1) * stride.ticks);
             return Some(false);
@@ -431,8 +504,9 @@ impl Solver {
             self.reject(0.5 * stride.ticks);
             return Some(false);
         }
-        let soaring =
-            self.lanes.iter().fold(0.0, |most, lane| greater(lane.soaring(stride.time, self.tolerance), most));
+        let soaring = counted::<N>(&mut self.lanes)
+            .iter()
+            .fold(0.0, |most, lane| greater(lane.soaring(stride.time, self.tolerance), most));
         // A state that starts from rest soars in a step of any length.
         if soaring > 1.0 && stride.ticks > FIRST_STEP {
             self.reject(greater(0.5 * inverse_root(soaring, 3) * stride.ticks, FIRST_STEP));
@@ -443,7 +517,11 @@ impl Solver {
         // A step that a limit cut short says little about a longer one.
         self.step = if factor >= most { greater(proposed, self.step) } else { proposed };
         self.counts.steps += 1;
-        if self.stiff || self.votes > 0 || self.counts.steps.is_multiple_of(8) {
+        if method == Method::Stiff {
+            self.counts.stiff_steps += 1;
+            self.step = if self.keeps_length(factor) { stride.ticks } else { self.step };
+        }
+        if method != Method::Series && (self.votes > 0 || self.counts.steps.is_multiple_of(8)) {
             self.choose_method(system, stride);
         }
         Some(true)

@@ -1,6 +1,7 @@
 //! Steps that are shorter than a tick.
 
 use super::lane::{FAINT, Lane, Stride};
+use super::polynomial::padded;
 use super::solver::FIRST_STEP;
 use super::{Solver, Stuck, System};
 
@@ -59,7 +60,7 @@ impl Solver {
                 break;
             }
             if self.step < shortest && care == Care::Plain && self.end_vanishing() {
-                self.find_rates(system, &stride).ok_or_else(|| self.stuck(false, |lane| lane.stages[0]))?;
+                self.find_rates::<0>(system, &stride).ok_or_else(|| self.stuck(false, |lane| lane.stages[0]))?;
                 (self.step, retries) = (brief, 0);
             }
             if self.step < shortest || tries > TRIES {
@@ -73,7 +74,7 @@ impl Solver {
             }
             stride.ticks = self.step.min(rest);
             stride.time = stride.ticks * self.time_per_tick;
-            let outcome = self.attempt(system, &stride, retries, stride.ticks <= brief);
+            let outcome = self.attempt::<0>(system, self.method(), &stride, retries, stride.ticks <= brief);
             retries = if outcome == Some(true) { 0 } else { retries + 1 };
             if retries == 0 {
                 if stride.ticks == rest {
@@ -81,13 +82,13 @@ impl Solver {
                 }
                 (stride.offset, stride.after_event) = (stride.offset + stride.ticks, false);
                 self.lanes.iter_mut().for_each(|lane| lane.from = lane.to);
-                self.find_rates(system, &stride).ok_or_else(|| self.stuck(false, |lane| lane.stages[0]))?;
+                self.find_rates::<0>(system, &stride).ok_or_else(|| self.stuck(false, |lane| lane.stages[0]))?;
             } else if outcome.is_none() && self.step < LAST_STEP && care == Care::Plain {
                 self.leave_domain(rest)?;
                 break;
             }
         }
-        self.lanes.iter_mut().for_each(|lane| lane.dense = [lane.dense[0], lane.to - lane.dense[0], 0.0, 0.0, 0.0]);
+        self.lanes.iter_mut().for_each(|lane| lane.dense = padded([lane.dense[0], lane.to - lane.dense[0]]));
         (self.start, self.end, self.length, self.knows_rates) = (stride.tick, stride.tick + 1, 1.0, false);
         Ok(())
     }

@@ -6,6 +6,7 @@
 
 use super::columns::weigh;
 use super::lane::{FAINT, Lane, Stride, greater};
+use super::polynomial::padded;
 use super::{Rounded, Solver, Stuck, System, explicit};
 
 /// A system with totals.
@@ -210,7 +211,7 @@ impl Solver {
         if !self.stiff && self.divisors.all.is_empty() && self.roots.all.is_empty() && self.step_apart(system, limit) {
             return Ok(());
         }
-        self.with_totals_as_lanes(system, |solver, system| solver.advance(system, limit))
+        self.with_totals_as_lanes(system, |solver, system| solver.advance_counted::<0>(system, limit))
     }
 
     /// As [`Solver::solve_directly`].
@@ -228,8 +229,8 @@ impl Solver {
         let mut stride = Stride { tick, offset: 0.0, ticks: 0.0, time: 0.0, after_event: self.start == tick };
         self.at_edge = false;
         let mut extended = Extended { system, states: self.lanes.len(), totals: &mut totals, are_lanes: false };
-        let has_stepped = self.begin(&mut extended, &mut stride).is_some()
-            && self.take_whole_ticks(&mut extended, &mut stride, limit);
+        let has_stepped = self.begin::<0>(&mut extended, &mut stride).is_some()
+            && self.take_whole_ticks::<0>(&mut extended, &mut stride, limit);
         if has_stepped {
             totals.basis = Basis::Stages(stride.time);
         } else {
@@ -247,7 +248,7 @@ impl Solver {
         let mut totals = std::mem::take(&mut self.totals);
         totals.cut(self.share(self.end));
         let states = self.lanes.len();
-        let lane = |(&from, &least)| Lane { dense: [from, 0.0, 0.0, 0.0, 0.0], least, ..Lane::default() };
+        let lane = |(&from, &least)| Lane { dense: padded([from]), least, ..Lane::default() };
         self.lanes.extend(totals.from.iter().zip(&totals.least).map(lane));
         self.knows_rates = false;
         let mut extended = Extended { system, states, totals: &mut totals, are_lanes: true };

@@ -6,7 +6,7 @@ use super::math;
 use crate::flow::{self, line, measure, tape};
 use crate::helper::Helper;
 use crate::layout::cell;
-use crate::{State, functions, series};
+use crate::{State, functions, series, state};
 use situa_ir::{Binary, FAILED, FunctionId, HELPER_ARGUMENTS, HelperFn, Machine, Module, Type, Unary};
 use situa_model::{Math, Ticks};
 use situa_numerics::ode::{Enclosure, Gap, Interval};
@@ -15,13 +15,13 @@ use std::sync::Arc;
 /// The code of a program, in the form that can be interpreted.
 #[derive(Debug, Default)]
 pub struct Formulas {
-    module: Module,
-    helpers: Vec<(HelperFn<State>, Meaning)>,
+    pub(super) module: Module,
+    pub(super) helpers: Vec<(HelperFn<State>, Meaning)>,
 }
 
 /// How the result of a helper moves.
 #[derive(Clone, Copy, Debug)]
-enum Meaning {
+pub(super) enum Meaning {
     Still,
     Math,
     /// A polynomial of the argument at that position.
@@ -31,6 +31,8 @@ enum Meaning {
     Peak,
     /// Nothing is known but that it is rounded.
     Extern,
+    /// It keeps its argument for another helper.
+    Staging,
     /// It is told the two sides of a comparison.
     Guard,
 }
@@ -47,6 +49,7 @@ impl Formulas {
             (&line::VALUE, Meaning::Line),
             (&measure::PEAK, Meaning::Peak),
             (&functions::EXTERN, Meaning::Extern),
+            (&state::STAGE, Meaning::Staging),
             (&tape::GUARD, Meaning::Guard),
         ];
         let meaning = |helper| meanings.iter().find(|it| std::ptr::eq(it.0, helper)).map_or(Meaning::Still, |it| it.1);
@@ -184,19 +187,23 @@ impl Machine for Reading<'_> {
     type Value = Value;
 
     #[inline]
-    fn unary(how: Unary, ty: Type, x: &Value) -> Value {
+    fn unary(&mut self, how: Unary, ty: Type, x: &Value) -> Value {
         let word = how.apply(ty, x.word());
-        match (how, x) {
-            (Unary::Copy | Unary::Bits, _) => *x,
-            (Unary::Negate, Value::Moving(x)) => Value::Moving(x.negated()),
-            (Unary::Abs, Value::Moving(x)) => Value::of(math::enclose(Math::Abs, f64::from_bits(word), x, x)),
-            (Unary::Sqrt, Value::Moving(x)) => Value::of(math::enclose(Math::Sqrt, f64::from_bits(word), x, x)),
-            _ => Value::Still(word),
-        }
+        let Value::Moving(moving) = x else { return Value::Still(word) };
+        let function = match how {
+            Unary::Copy | Unary::Bits => return *x,
+            Unary::Negate => return Value::Moving(moving.negated()),
+            Unary::ToFloat | Unary::ToInt | Unary::Floor | Unary::Ceil => return Value::Still(word),
+            Unary::Abs => Math::Abs,
+            Unary::Sqrt => Math::Sqrt,
+            Unary::Exp => Math::Exp,
+            Unary::Ln => Math::Ln,
+        };
+        Value::of(math::enclose(function, f64::from_bits(word), moving, moving))
     }
 
     #[inline]
-    fn binary(how: Binary, ty: Type, left: &Value, right: &Value) -> Value {
+    fn binary(&mut self, how: Binary, ty: Type, left: &Value, right: &Value) -> Value {
         let word = how.apply(ty, left.word(), right.word());
         if ty == Type::Int || how.compares() || !(left.moves() || right.moves()) {
             return Value::Still(word);
@@ -211,6 +218,7 @@ impl Machine for Reading<'_> {
             Binary::Multiply => x.times(&y),
             Binary::Divide if !right.moves() => x.scaled(y.value.recip()),
             Binary::Divide => x.over(&y),
+            Binary::Power => math::enclose(Math::Power, f64::from_bits(word), &x, &y),
             _ => return if word == left.word() { *left } else { *right },
         };
         Value::of(Enclosure { value: f64::from_bits(word), ..enclosure })

@@ -1,8 +1,9 @@
 //! Bounds on what a reader can do over a window of time. They keep steps from passing over a narrow pulse, and they
-//! tell how much of a rate is rounding. See [`Enclosure`].
+//! tell how much of a rate is rounding. See [`Enclosure`]. The same code is read for its [`slopes`].
 
 mod machine;
 mod math;
+mod slopes;
 
 pub use machine::Formulas;
 pub(super) use machine::Shadow;
@@ -68,16 +69,16 @@ impl State {
     fn enclose_rates<'a>(
         &mut self,
         shadow: &mut Shadow,
-        sweeps: impl Iterator<Item = &'a Sweep>,
+        mut sweeps: impl Iterator<Item = &'a Sweep>,
         half: Ticks,
     ) -> Fallible<bool> {
-        for sweep in sweeps {
+        self.begin_trial();
+        let is_defined = sweeps.all(|sweep| {
             self.flow.tape.start(sweep.track);
-            if shadow.run(self, sweep.function, sweep.arguments, half).is_none() {
-                return self.forgive().map(|_| false);
-            }
-        }
-        Ok(true)
+            shadow.run(self, sweep.function, sweep.arguments, half).is_some()
+        });
+        self.end_trial();
+        if is_defined { Ok(true) } else { self.forgive().map(|_| false) }
     }
 
     /// As [`situa_numerics::ode::System::find_rounding`].

@@ -75,3 +75,32 @@ fn systems_that_swing_through_zero_agree_with_the_matrix_exponential() {
         assert!(agrees, "{text}\n{found:?}\n{exact:?}");
     }
 }
+
+#[test]
+fn a_matrix_that_events_change_is_found_anew() {
+    for seed in 0..30 {
+        let mut random = Random::new(seed);
+        let (size, fastest) = (1 + random.below(9), random.between(0.0, 5.0));
+        let phases = [(); 3].map(|()| {
+            let mut rates = matrix(size, |_, _| random.magnitude(-2.0, fastest));
+            for at in 0..size {
+                rates[at][at] = 0.0;
+                rates[at][at] = -rates.iter().map(|row| row[at]).sum::<f64>() - random.between(0.0, 5.0);
+            }
+            rates
+        });
+        // The second phase comes with an action, and the third with a switch in the rate.
+        let mut text = String::from("experiment { until 3 }\nstate later = false\nat 1 { later = true }\n");
+        for at in 0..size {
+            let [first, second, third] = phases.each_ref().map(|rates| {
+                let terms = rates[at].iter().enumerate().map(|(column, entry)| format!("{entry:e} * x{column}"));
+                terms.collect::<Vec<_>>().join(" + ")
+            });
+            let rate = format!("if now >= 2 then {third} else if later then {second} else {first}");
+            text += &format!("state x{at} = 1\nrate x{at} = {rate}\nmeasure m{at} = x{at}\n");
+        }
+        let [first, second, third] = phases.each_ref().map(exponential);
+        let exact: Vec<f64> = product(&third, &product(&second, &first)).iter().map(|row| row.iter().sum()).collect();
+        assert_close(&measures(&text, size), &exact, 1e-6, &text);
+    }
+}
