@@ -34,7 +34,7 @@ mod units;
 pub use api::{Checked, Examined, Files, Input, Parsed, Settings};
 pub use data::{Sheets, looks_like_serial_date};
 pub use index::{Description, Index, Part};
-pub use load::{plain, std_file};
+pub use load::{plain, refuse_outside, std_file};
 pub use units::{common_units, size_of_unit};
 
 use situa_diagnostics::{Diagnostic, Sources};

@@ -119,6 +119,16 @@ impl Loader<'_, '_> {
     }
 }
 
+/// Refuses a file that a path or a link finds outside the studio's folder, if there is one. That must be canonical.
+pub fn refuse_outside(path: &Path, folder: Option<&Path>) -> std::io::Result<()> {
+    match folder {
+        Some(folder) if !path.canonicalize()?.starts_with(folder) => {
+            Err(std::io::Error::other("it lies outside the studio's folder; start the studio in one that holds it"))
+        }
+        _ => Ok(()),
+    }
+}
+
 /// A path without `.` and `folder/..`, by which two mentions of one file are recognised.
 pub fn plain(path: &Path) -> PathBuf {
     let mut plain = PathBuf::new();

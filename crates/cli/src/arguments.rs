@@ -1,6 +1,6 @@
 //! The commands, and the flags that several of them share.
 
-use crate::commands::{check, example, explain, fit, fmt, import, merge, run, studies, verify};
+use crate::commands::{check, example, explain, fit, fmt, import, merge, run, studies, studio, verify};
 use crate::console::Console;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueHint};
@@ -12,6 +12,7 @@ use std::str::FromStr;
 const AFTER_HELP: &str = "\
 Examples:
   situa example                     list the built-in models
+  situa studio                      write and watch a model in the browser
   situa run mine.situa -n 100       simulate, with confidence intervals
   situa compare mine.situa          rank the alternatives that the model holds
 
@@ -29,6 +30,8 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Edit a model in the browser, and see it move while you write it
+    Studio(studio::Arguments),
     /// Simulate, and print each measure with its confidence interval
     Run(run::Arguments),
     /// Show errors, warnings, the order of the processes and the kinds of attributes

@@ -12,9 +12,10 @@ use situa::shell::{self, Listener};
 use situa::{Error, Status};
 use std::ffi::OsString;
 
-/// Does the command and gives its exit code. The first argument is the program's name.
+/// Does the command and gives its exit code. The first argument is the program's name. `launcher` is the program,
+/// with any first arguments, that starts this command in another process.
 #[doc(hidden)]
-pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>, launcher: Vec<OsString>) -> u8 {
     let command = match Arguments::try_parse_from(arguments) {
         Ok(arguments) => arguments.command,
         Err(answer) => {
@@ -24,15 +25,16 @@ pub fn main(arguments: impl IntoIterator<Item = impl Into<OsString> + Clone>) ->
         }
     };
     let console = Console::new();
-    let status = dispatch(command, &console).unwrap_or_else(|error| {
+    let status = dispatch(command, launcher, &console).unwrap_or_else(|error| {
         console.remarks(shell::remarks(&error));
         error.status()
     });
     status as u8
 }
 
-fn dispatch(command: Command, console: &Console) -> Result<Status, Error> {
+fn dispatch(command: Command, launcher: Vec<OsString>, console: &Console) -> Result<Status, Error> {
     match command {
+        Command::Studio(arguments) => commands::studio::studio(arguments, launcher, console),
         Command::Run(arguments) => commands::run::run(arguments, console),
         Command::Check(arguments) => commands::check::check(arguments, console),
         Command::Study(command) => commands::studies::study(command, console),

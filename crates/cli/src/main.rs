@@ -3,5 +3,6 @@
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    situa_cli::main(std::env::args_os()).into()
+    let launcher = std::env::current_exe().map(Into::into).into_iter().collect();
+    situa_cli::main(std::env::args_os(), launcher).into()
 }

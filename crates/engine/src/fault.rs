@@ -178,13 +178,20 @@ impl State {
         let fixed = model.iter().map(|(id, member)| {
             (program.records[id.0 as usize].size * 8 * member.instances() as usize, format!("`{}`", model.name(id)))
         });
-        let (bytes, name) = supplies.chain(fixed).chain(self.largest_sample()).max().unwrap_or_default();
+        let traced = self
+            .trace
+            .last()
+            .map(|it| (self.trace.len() * 256, format!("the trace of `{}`", model.name(it.by.member))));
+        let (bytes, name) = supplies.chain(fixed).chain(self.largest_sample()).chain(traced).max().unwrap_or_default();
         let fullest =
             self.fullest_place().map(|(place, count)| format!("`{}` has {count} entities", model.path(place)));
         let mut diagnostic = Diagnostic::error("the run has reached the limit on memory")
             .note(format!("the most is taken by {name}: {} MiB", bytes >> 20))
             .hint("look for something that grows without end, or raise the limit with `--memory`");
         diagnostic.notes.extend(fullest);
+        // It points at the member that takes the most, or else at the fullest place.
+        let taker = model.iter().map(|(id, _)| id).find(|&id| name.contains(&format!("`{}`", model.name(id))));
+        diagnostic.span = taker.or(self.fullest_place().map(|(place, _)| place.member)).map(|id| model[id].span);
         diagnostic
     }
 }

@@ -256,6 +256,10 @@ impl State {
     }
 
     pub(crate) fn record(&mut self, at: At, happening: Happening) {
+        // One long loop can fill the memory with events before anyone can take them. The run then fails.
+        if self.trace.len() % 4096 == 4095 && self.afford(0).is_err() {
+            return;
+        }
         let span = self.program.sites[at.site as usize].span;
         self.trace.push(Event { time: self.now(), by: self.instance_at(at), span, happening });
     }

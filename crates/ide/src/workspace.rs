@@ -54,6 +54,8 @@ enum Version {
 struct Store {
     unsaved: HashMap<PathBuf, (u64, Arc<str>)>,
     changes: u64,
+    /// See [`Workspace::confined_to`].
+    folder: Option<PathBuf>,
     saved: RefCell<HashMap<PathBuf, (Version, Arc<[u8]>)>>,
 }
 
@@ -73,6 +75,7 @@ impl Store {
         if let Some((_, bytes)) = self.saved.borrow().get(path).filter(|(known, _)| *known == version) {
             return Ok(bytes.clone());
         }
+        situa_check::refuse_outside(path, self.folder.as_deref())?;
         // A name that is half typed may be that of a pipe or a device, which would never end.
         let file = fs::metadata(path)?;
         if !file.is_file() || file.len() > LARGEST_FILE {
@@ -107,6 +110,13 @@ impl Files for Reader<'_> {
 }
 
 impl Workspace {
+    /// One that reads no file outside this folder, whose path must be canonical.
+    pub fn confined_to(folder: PathBuf) -> Workspace {
+        let mut workspace = Workspace::default();
+        workspace.store.folder = Some(folder);
+        workspace
+    }
+
     /// Lays a text over a file, which need not exist.
     pub fn set_text(&mut self, path: &Path, text: String) {
         self.store.changes += 1;
@@ -225,7 +235,8 @@ impl Workspace {
     }
 }
 
-/// The files that end in `.situa` in a folder and those within it, in order. Hidden folders and links to folders are passed.
+/// The files that end in `.situa` in a folder and those within it, in order. What is hidden, as the studio's unsaved
+/// edits are, and links to folders are passed.
 pub fn models_in(folder: &Path) -> Vec<PathBuf> {
     models_within(folder, DEEPEST_FOLDER)
 }
@@ -234,7 +245,10 @@ fn models_within(folder: &Path, depth: usize) -> Vec<PathBuf> {
     let mut models = vec![];
     for entry in folder.read_dir().into_iter().flatten().flatten() {
         let (path, is_folder) = (entry.path(), entry.file_type().is_ok_and(|kind| kind.is_dir()));
-        if is_folder && depth > 0 && !entry.file_name().as_encoded_bytes().starts_with(b".") {
+        if entry.file_name().as_encoded_bytes().starts_with(b".") {
+            continue;
+        }
+        if is_folder && depth > 0 {
             models.extend(models_within(&path, depth - 1));
         } else if path.extension().is_some_and(|ending| ending == "situa") && path.is_file() {
             models.push(path);

@@ -23,6 +23,7 @@ mod sankey;
 mod search;
 mod sensitivity;
 mod story;
+pub mod studio;
 mod sweep;
 mod tables;
 mod verify;

@@ -1,7 +1,7 @@
 // A diagram whose objects open and close, and whose parts show values and their text.
 
 import { button, checkbox, clipped, html, refill, svg, textWidth } from "./dom.js";
-import { Folding, laidOut } from "./layout.js";
+import { Folding, PAGE, laidOut } from "./layout.js";
 import { clamp, extent } from "./numbers.js";
 import { Router, roundedPath, snapped } from "./route.js";
 import { sourceLink, sourceQuote } from "./source.js";
@@ -9,13 +9,22 @@ import { responsive } from "./theme.js";
 
 /**
  * What a part shows at one moment. A row is a text, or a height from 0 to 1 for each of many instances.
- * @typedef {{rows: (string | number[])[], level?: number, look?: string}} Reading
+ * `level` is how full a place is, and `rate` how strong a flow, each from 0 to 1.
+ * @typedef {{rows: (string | number[])[], level?: number, rate?: number, look?: string}} Reading
  */
 /**
  * @typedef {object} Readings
  * @property {(part: Part) => string[]} widest each row at its widest
  * @property {(part: Part) => Reading} now
  * @property {(part: Part) => string[][]} [details] names and values, for the part that is chosen
+ */
+
+/**
+ * For a page that shows only the picture, and has controls of its own.
+ * @typedef {object} Host
+ * @property {import("./layout.js").Room} room
+ * @property {(natural: {width: number, height: number}) => number} scale at which the picture fits
+ * @property {(part: Part) => void} onChoose
  */
 
 /** @typedef {import("./layout.js").Box} Box */
@@ -85,8 +94,10 @@ export class DiagramView {
   /**
    * @param {Diagram} diagram
    * @param {Readings} readings
+   * @param {Host} [host]
    */
-  constructor(diagram, readings) {
+  constructor(diagram, readings, host) {
+    this.host = host;
     this.diagram = diagram;
     this.readings = readings;
     this.folding = new Folding(diagram);
@@ -98,6 +109,8 @@ export class DiagramView {
     this.chosen = null;
     /** @type {(() => void)[]} each brings one part up to date */
     this.updates = [];
+    /** @type {{route: Link, path: SVGPathElement}[]} the links in sight */
+    this.paths = [];
     this.picture = svg("svg", { role: "group", "aria-label": "Diagram" });
     this.frame = responsive(html("div", { class: "frame" }, this.picture), () => this.fit());
     this.values = html("dl");
@@ -107,6 +120,18 @@ export class DiagramView {
       html("p", { class: "hint" }, "Choose a part to see its text."),
     );
     this.element = html("div", { class: "diagram" }, this.toolbar(), this.frame, this.legend(), this.inspector);
+    this.draw();
+  }
+
+  /**
+   * The same model after an edit.
+   * @param {Diagram} diagram
+   */
+  show(diagram) {
+    const chosen = this.folding.keys.get(this.chosen?.id ?? null);
+    this.diagram = diagram;
+    this.folding = new Folding(diagram, this.folding);
+    this.chosen = diagram.parts.find((part) => this.folding.keys.get(part.id) === chosen) ?? null;
     this.draw();
   }
 
@@ -160,7 +185,8 @@ export class DiagramView {
   draw() {
     const parts = this.folding.visibleParts();
     const links = this.folding.visibleLinks().filter((link) => this.showsInfluences || link.kind !== "influence");
-    const layout = laidOut(this.folding, links, (part) => this.sizeOf(part));
+    const room = this.host?.room ?? { ...PAGE, earlier: new Map() };
+    const layout = laidOut(this.folding, links, (part) => this.sizeOf(part), room);
     const { width, height } = layout;
     const [open, closed] = [true, false].map((is) => parts.filter((part) => this.folding.open.has(part.id) === is));
     const boxOf = (/** @type {Part} */ part) => snapped(/** @type {Box} */ (layout.boxes.get(part.id)));
@@ -188,6 +214,7 @@ export class DiagramView {
     const around = (/** @type {Part} */ part) =>
       paths.filter(({ route }) => route.from === part.id || route.to === part.id).map((it) => it.path);
     this.updates = [];
+    this.paths = paths;
     this.natural = { width, height };
     this.picture.setAttribute("viewBox", `0 0 ${width} ${height}`);
     refill(
@@ -206,7 +233,7 @@ export class DiagramView {
   /** As wide as the frame, unless that is too small to read on a screen. */
   fit() {
     const { width, height } = this.natural;
-    const size = this.zoom * clamp((this.frame.clientWidth - 2) / width, 0.6, 1.1);
+    const size = this.zoom * (this.host?.scale(this.natural) ?? clamp((this.frame.clientWidth - 2) / width, 0.6, 1.1));
     this.picture.setAttribute("width", String(width * size));
     this.picture.setAttribute("height", String(height * size));
   }
@@ -241,11 +268,9 @@ export class DiagramView {
     const { bottleneck } = this.diagram;
     const isBottleneck = bottleneck !== null && this.folding.shownAs(bottleneck) === part.id;
     const [rows, top] = [svg("g"), 16 - height / 2];
-    const level = svg("path", {
-      class: "level",
-      d: `M${18 - width / 2} ${height / 2 - 3}h${width - 36}`,
-      pathLength: 1,
-    });
+    const level = part.kind === "place" && shapeOf(part.kind, width, height);
+    if (level) level.setAttribute("class", "level");
+    let shown = "";
     const kind = `part ${part.kind}${isBottleneck ? " bottleneck" : ""}`;
     const view = this.pressable(part, { transform: `translate(${x} ${y})` }, [
       shapeOf(part.kind, width, height),
@@ -260,14 +285,22 @@ export class DiagramView {
         ? { rows: [`${inner.length} part${inner.length > 1 ? "s" : ""}`] }
         : this.readings.now(part);
       const isChosen = this.chosen === part;
+      const now = JSON.stringify([reading, isChosen]);
+      if (now === shown) return;
+      shown = now;
       view.setAttribute("class", `${kind} ${reading.look ?? ""}${isChosen ? " chosen" : ""}`);
-      level.setAttribute("stroke-dasharray", `${reading.level ?? 0} 2`);
+      if (level) level.style.clipPath = `inset(${100 - 100 * clamp(reading.level ?? 0, 0, 1)}% 0 0) fill-box`;
       refill(
         rows,
         reading.rows.map((row, at) => rowView(row, top + 14 * (at + 1), width - 24)),
       );
       if (part.kind === "transition" || part.kind === "move") {
         links.forEach((link) => link.classList.toggle("busy", reading.look === "on"));
+      }
+      if (reading.rate === undefined) return;
+      for (const link of links.filter((it) => it.classList.contains("flow"))) {
+        link.classList.toggle("running", reading.rate > 0);
+        link.style.setProperty("--rate", String(reading.rate));
       }
     });
     view.addEventListener("pointerenter", () => links.forEach((link) => link.classList.add("near")));
@@ -288,6 +321,7 @@ export class DiagramView {
     view.prepend(svg("title", {}, label));
     const press = () => {
       this.choose(part);
+      this.host?.onChoose(part);
       if (!isGroup) return;
       if (!this.folding.open.delete(part.id)) this.folding.open.add(part.id);
       this.draw();

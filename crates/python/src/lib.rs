@@ -17,8 +17,8 @@ use std::ffi::OsString;
 
 /// Does the `situa` command and gives its exit code.
 #[pyfunction]
-fn command(py: Python, arguments: Vec<OsString>) -> u8 {
-    py.detach(|| situa_cli::main(arguments))
+fn command(py: Python, arguments: Vec<OsString>, launcher: Vec<OsString>) -> u8 {
+    py.detach(|| situa_cli::main(arguments, launcher))
 }
 
 /// The limit on memory in this process, unless one is given.

@@ -2,7 +2,7 @@
 
 use crate::evidence::Origin;
 use crate::{Doubt, Evidence, Results};
-use situa_model::{Goal, Objective};
+use situa_model::{Goal, Instance, Objective};
 use situa_numerics::statistics::Summary;
 
 /// The values of an objective at one point.
@@ -71,6 +71,18 @@ impl Difference {
             };
         }
         Some(difference)
+    }
+
+    /// A measure less the values that it had in other results, over the first replications that both have. There is
+    /// none if one of those values is missing.
+    pub fn from_earlier(results: &Results, measure: Instance, earlier: &[f64]) -> Option<Difference> {
+        let own = results.values(measure);
+        let pairs = own.len().min(earlier.len());
+        let values = [&own[..pairs], &earlier[..pairs]];
+        let is_reached_by_chance = results.is_reached_by_chance(measure) || earlier.iter().any(|&it| it != earlier[0]);
+        let is_whole = values.into_iter().flatten().all(|value| value.is_finite());
+        let quantile = results.model.experiment.quantile(measure).map(|it| it.share);
+        is_whole.then(|| Difference::between(values, quantile, is_reached_by_chance, 2.0)).flatten()
     }
 
     /// Whether it is above 0, unless it is shown to be 0.

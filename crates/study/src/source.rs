@@ -43,6 +43,8 @@ pub struct Source {
     pub xmile: Option<Xmile>,
     files: Mutex<BTreeMap<PathBuf, Arc<[u8]>>>,
     asked: Mutex<BTreeSet<PathBuf>>,
+    /// See [`Source::confined_to`].
+    folder: Option<PathBuf>,
 }
 
 impl Source {
@@ -72,7 +74,12 @@ impl Source {
     /// A model whose text is at `path`. The files stand in for those of the same paths on the disk.
     pub fn of_files(path: &str, files: impl IntoIterator<Item = (PathBuf, Arc<[u8]>)>) -> Source {
         let files = Mutex::new(files.into_iter().collect());
-        Source { path: path.into(), entry: path.into(), xmile: None, files, asked: Mutex::default() }
+        Source { path: path.into(), entry: path.into(), xmile: None, files, asked: Mutex::default(), folder: None }
+    }
+
+    /// It will refuse any file that a path or a link finds outside this folder, whose path must be canonical.
+    pub fn confined_to(self, folder: PathBuf) -> Source {
+        Source { folder: Some(folder), ..self }
     }
 
     /// The model text, if it was translated from another format.
@@ -117,6 +124,7 @@ impl Source {
     /// From the disk, and not kept.
     pub(crate) fn read_afresh(&self, path: &Path) -> io::Result<Vec<u8>> {
         self.note_asked(path);
+        situa_check::refuse_outside(path, self.folder.as_deref())?;
         let (file, mut bytes) = (File::open(path)?, Vec::new());
         let is_text = path == Path::new(&self.entry) || path.extension().is_some_and(|it| it == "situa");
         let (most, refusal) = if is_text { MOST_TEXT } else { MOST_DATA };

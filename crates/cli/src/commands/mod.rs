@@ -9,4 +9,5 @@ pub mod import;
 pub mod merge;
 pub mod run;
 pub mod studies;
+pub mod studio;
 pub mod verify;

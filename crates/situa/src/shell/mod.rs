@@ -5,6 +5,7 @@
 
 mod cluster;
 mod format;
+pub mod studio;
 pub(crate) mod tables;
 
 pub use crate::ask::{Gather, Request};

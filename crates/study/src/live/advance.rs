@@ -64,6 +64,12 @@ impl Live {
         self.on_stack(|live| live.seek(Sought::Condition(&condition.query, Box::default()), last, patience))
     }
 
+    /// As [`Live::advance`] to a moment.
+    pub fn reach(&mut self, moment: Ticks, patience: Patience) -> Result<bool, Error> {
+        self.check_moment(moment, self.simulation.setup().until)?;
+        self.on_stack(|live| live.go_to(moment, patience))
+    }
+
     /// Goes on to the next instant in which the model does something, and gives whether there is one.
     pub fn step(&mut self, patience: Patience) -> Result<bool, Error> {
         let activity = self.run()?.activity();

@@ -26,6 +26,12 @@ impl Live {
         })
     }
 
+    /// In base units. There is none for a member that cannot be read, or whose formula fails now.
+    pub fn value(&mut self, instance: Instance) -> Option<f64> {
+        let is_readable = situa_lower::is_readable(&self.model()[instance.member]);
+        is_readable.then(|| self.on_stack(|live| live.simulation.read(instance).ok())).flatten()
+    }
+
     fn read_member(&mut self, named: &Named) -> Result<Value, Error> {
         if let Some(number) = named.number {
             return self.read_instance(Instance { member: named.member, number });

@@ -1,0 +1,229 @@
+// The diagram: drawn again as the text changes, and moving as the run is played.
+
+import { DiagramView } from "../../page/web/diagram.js";
+import { button, checkbox, html, refill, svg } from "../../page/web/dom.js";
+import { clamp } from "../../page/web/numbers.js";
+import { Readings } from "./readings.js";
+import { iconButton, region, showDialog } from "./widgets.js";
+
+const GLIDE = { duration: 260, easing: "ease-out" };
+const MOST_TOKENS = 90;
+/** Links that only influence are shown at first if there are no more links than this. */
+const FEW_LINKS = 90;
+const stillness = matchMedia("(prefers-reduced-motion: reduce)");
+
+export class Stage {
+  /**
+   * @param {(part: Part | null) => void} onChoose
+   * @param {HTMLElement} invitation is shown while the model has no parts
+   */
+  constructor(onChoose, invitation) {
+    this.readings = new Readings();
+    this.shape = "";
+    this.invitation = invitation;
+    /** @type {import("../../page/web/layout.js").Room} */
+    this.room = { width: 640, height: 420, earlier: new Map() };
+    const scale = (/** @type {{width: number, height: number}} */ { width, height }) =>
+      clamp(Math.min(this.room.width / width, this.room.height / height), 0.3, 1.35);
+    this.view = new DiagramView({ parts: [], links: [], bottleneck: null }, this.readings, {
+      room: this.room,
+      scale,
+      onChoose,
+    });
+    /** @type {boolean | null} */
+    this.wantsInfluences = null;
+    this.influences = checkbox("influences", true, (checked) => {
+      this.wantsInfluences = this.view.showsInfluences = checked;
+      this.gliding(() => this.view.draw());
+    });
+    this.note = html("span", { class: "stage-note", role: "status" });
+    const tools = html("div", { class: "stage-tools" }, [
+      this.influences,
+      button("Key", () => showDialog("Key to the diagram", this.view.legend()), { class: "quiet small" }),
+      iconButton("minus", "Shrink the diagram", () => this.zoom(0.8)),
+      iconButton("plus", "Enlarge the diagram", () => this.zoom(1.25)),
+      iconButton("fit", "Fit the diagram, and lay it out afresh", () => this.tidy()),
+    ]);
+    this.element = region("Diagram", "stage", this.view.frame, invitation, this.note, tools);
+    this.view.frame.classList.add("fades");
+    new ResizeObserver(() => this.measure()).observe(this.element);
+    this.followPointer(() => onChoose(null));
+  }
+
+  /** @param {() => void} onBlank hears a click on no part */
+  followPointer(onBlank) {
+    const { frame } = this.view;
+    let dragged = 0;
+    const isBlank = (/** @type {Event} */ { target }) =>
+      target instanceof Element && target.isConnected && !target.closest("[data-part]");
+    frame.addEventListener("pointerdown", () => (dragged = 0));
+    frame.addEventListener("pointermove", ({ buttons, movementX, movementY }) => {
+      if (buttons !== 1) return;
+      dragged += Math.abs(movementX) + Math.abs(movementY);
+      frame.scrollBy(-movementX, -movementY);
+    });
+    frame.addEventListener("click", (event) => dragged < 4 && isBlank(event) && onBlank());
+    frame.addEventListener("keydown", ({ key }) => key === "Escape" && onBlank());
+    frame.addEventListener("wheel", (event) => {
+      if (!event.ctrlKey) return;
+      event.preventDefault();
+      this.zoom(1.004 ** -event.deltaY);
+    });
+  }
+
+  measure() {
+    const { clientWidth, clientHeight } = this.element;
+    if (clientWidth > 0) Object.assign(this.room, { width: clientWidth - 4, height: clientHeight - 34 });
+    this.view.fit();
+  }
+
+  /** @param {number} factor */
+  zoom(factor) {
+    const { view } = this;
+    const { frame } = view;
+    const x = (frame.scrollLeft + frame.clientWidth / 2) / frame.scrollWidth;
+    const y = (frame.scrollTop + frame.clientHeight / 2) / frame.scrollHeight;
+    view.zoom = clamp(view.zoom * factor, 0.25, 8);
+    view.fit();
+    frame.scrollTo(x * frame.scrollWidth - frame.clientWidth / 2, y * frame.scrollHeight - frame.clientHeight / 2);
+  }
+
+  tidy() {
+    this.gliding(() => {
+      this.view.zoom = 1;
+      this.room.earlier.clear();
+      this.view.draw();
+    });
+  }
+
+  /** @param {Sketch} sketch */
+  show({ diagram, gauges, left_out }) {
+    const { view } = this;
+    this.invitation.hidden = diagram.parts.length > 0;
+    this.element.dataset.state = "done";
+    this.note.textContent = left_out.join(" ");
+    this.influences.hidden = !diagram.links.some((link) => link.kind === "influence");
+    const shape = JSON.stringify([
+      diagram.parts.map(({ id, parent, kind, name, copies }) => [id, parent, kind, name, copies]),
+      diagram.links,
+      gauges,
+    ]);
+    if (shape === this.shape) {
+      view.diagram.parts.forEach((part, at) => Object.assign(part, diagram.parts[at]));
+      return;
+    }
+    this.shape = shape;
+    this.readings.measure(gauges);
+    view.showsInfluences = this.wantsInfluences ?? diagram.links.length <= FEW_LINKS;
+    /** @type {HTMLInputElement} */ (this.influences.firstChild).checked = view.showsInfluences;
+    this.measure();
+    this.gliding(() => view.show(diagram));
+  }
+
+  /** @param {string} why */
+  markOld(why) {
+    this.element.dataset.state = "old";
+    refill(this.note, this.view.diagram.parts.length > 0 && `Old picture: ${why}`);
+  }
+
+  /** Each part that is drawn, by its key, with its centre on the screen. */
+  spots() {
+    const views = /** @type {NodeListOf<SVGGElement>} */ (this.view.picture.querySelectorAll("[data-part]"));
+    const spotOf = (/** @type {SVGGElement} */ element) => {
+      const { e: x = 0, f: y = 0, a: size = 1 } = element.getScreenCTM() ?? {};
+      return /** @type {const} */ ([this.view.folding.keys.get(Number(element.dataset.part)), { element, x, y, size }]);
+    };
+    return new Map([...views].map(spotOf));
+  }
+
+  /**
+   * The parts glide from where they were, and the links appear once they are there.
+   * @param {() => void} draw
+   */
+  gliding(draw) {
+    const before = this.spots();
+    draw();
+    if (stillness.matches || before.size === 0) return;
+    let hasMoved = false;
+    for (const [key, { element, x, y, size }] of this.spots()) {
+      const was = before.get(key);
+      if (!was) element.animate({ opacity: [0, 1] }, GLIDE);
+      else if (Math.hypot(was.x - x, was.y - y) > 1) {
+        element.animate({ translate: [`${(was.x - x) / size}px ${(was.y - y) / size}px`, "0 0"] }, GLIDE);
+        hasMoved = true;
+      }
+    }
+    const rest = hasMoved ? this.view.picture.querySelectorAll(".link, .outline") : [];
+    rest.forEach((element) => element.animate({ opacity: [0, 0, 1] }, { duration: 1.3 * GLIDE.duration }));
+  }
+
+  /**
+   * The part that is drawn for the innermost declaration around a line of the model's own file.
+   * @param {number} line
+   */
+  partAt(line) {
+    const length = (/** @type {Part} */ { lines }) => (lines ? lines[2] - lines[1] : 0);
+    const around = this.view.diagram.parts.filter(
+      ({ lines }) => lines?.[0] === 0 && lines[1] <= line && line <= lines[2],
+    );
+    const [part] = around.reverse().sort((a, b) => length(a) - length(b));
+    return (part && this.view.folding.parts.get(this.view.folding.shownAs(part.id))) ?? null;
+  }
+
+  /** @param {Part | null} part */
+  choose(part) {
+    this.view.chosen = part;
+    this.view.update();
+    this.view.picture.querySelector(".chosen")?.scrollIntoView({ block: "nearest", inline: "nearest" });
+  }
+
+  /**
+   * @param {Frame} frame
+   * @param {number} duration of a token's way along one link, or 0 for none
+   */
+  play(frame, duration) {
+    this.readings.frame = frame;
+    this.view.update();
+    if (duration === 0 || stillness.matches) return;
+    /** @type {Map<number | null, number>} an entity goes along its links one after another */
+    const delays = new Map();
+    const sent = new Set();
+    for (const { kind, entity, ...move } of frame.moves) {
+      const [from, to] = [move.from, move.to].map((id) => this.view.folding.shownAs(id));
+      const delay = (entity !== null && delays.get(entity)) || 0;
+      if (sent.has(`${from} ${to} ${delay}`)) continue;
+      sent.add(`${from} ${to} ${delay}`);
+      if (kind === "act") this.flash(from);
+      else if (this.launch(from, to, kind, { duration, delay })) delays.set(entity, delay + duration);
+    }
+  }
+
+  /** @param {number} id */
+  flash(id) {
+    const shape = this.view.picture.querySelector(`.part[data-part="${id}"] .shape`);
+    if (shape?.getAnimations().length === 0)
+      shape.animate([{ strokeWidth: 5, offset: 0 }], { duration: 350, easing: "ease-out" });
+  }
+
+  /**
+   * Sends a token along the link between two parts, and gives whether there is one.
+   * @param {number} from
+   * @param {number} to
+   * @param {Move["kind"]} kind
+   * @param {{duration: number, delay: number}} timing
+   */
+  launch(from, to, kind, timing) {
+    const { paths, picture } = this.view;
+    const between = (/** @type {number} */ a, /** @type {number} */ b) =>
+      paths.find(({ route }) => route.from === a && route.to === b);
+    const forward = between(from, to);
+    const path = (forward ?? between(to, from))?.path;
+    if (!path || picture.querySelectorAll(".token").length >= MOST_TOKENS) return false;
+    const token = svg("circle", { class: `token ${kind}`, r: kind === "hold" ? 3.5 : 5 });
+    token.style.offsetPath = `path("${path.getAttribute("d")}")`;
+    picture.insertBefore(token, picture.querySelector("[data-part]"));
+    const way = { offsetDistance: forward ? ["0%", "100%"] : ["100%", "0%"], opacity: [1, 1] };
+    token.animate(way, { ...timing, easing: "ease-in-out" }).addEventListener("finish", () => token.remove());
+    return true;
+  }
+}
