@@ -198,7 +198,9 @@ impl<'a> Reading<'a> {
         let Some(Instances::One(number)) = self.instances(source) else { return false };
         let locals =
             (0..).map(LocalId).zip(arguments).filter_map(|(local, it)| Some((local, self.value(it)?))).collect();
-        let mut inner = Reading { indices: member.indices(number), locals, turns: self.turns - 1.0, ..*self };
+        // The dimensions that share a fold are the reader's, and the formula has its own.
+        let (indices, sharing) = (member.indices(number), vec![]);
+        let mut inner = Reading { indices, locals, sharing, turns: self.turns - 1.0, ..*self };
         inner.sources(&formula.value, found);
         self.turns = inner.turns;
         true
