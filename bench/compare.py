@@ -29,6 +29,7 @@ MODELS = {
     "ward": Model(1.586, 0.015, ("SimPy",)),
     "cascade": Model(1.0, 0.02, ()),
     "thermostat": Model(5 * math.log(11 / 9 * 3 / 2), 1e-4, ("diffsol",)),
+    "site": Model(2784.0, 60.0, ()),
 }
 
 

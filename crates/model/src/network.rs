@@ -152,6 +152,14 @@ impl Networks {
         }
     }
 
+    /// For a quality of a flow, the stores that the flow takes from. For anything else, none.
+    pub fn sources_mixed_in(&self, model: &Model, quality: Instance) -> &[u32] {
+        let member = &model[quality.member];
+        let (Kind::Carried, Some(owner)) = (&member.kind, member.parent) else { return &[] };
+        let ends = &self.ends[(self.first[&owner] + model.within(quality, owner).number) as usize];
+        &ends[..model.flow(owner).map_or(0, |flow| flow.sources.len())]
+    }
+
     /// The store at one of the targets of an instance of a flow.
     pub fn target(&self, model: &Model, flow: Instance, target: u32) -> u32 {
         let sources = model.flow(flow.member).map_or(0, |flow| flow.sources.len());

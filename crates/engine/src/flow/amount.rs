@@ -18,8 +18,11 @@ impl Group {
     /// Before a span is left. An amount that has passed a bound within the last tick is put back on it.
     pub(super) fn close_amounts(&mut self, now: Ticks) {
         for lane in 0..self.lanes.len() {
+            if !self.lanes[lane].is_amount {
+                continue;
+            }
             self.tally(lane, now);
-            if self.must_restart && self.lanes[lane].is_amount && !self.lanes[lane].is_store {
+            if self.must_restart && !self.lanes[lane].is_store {
                 self.solver.put_back(lane, self.value(lane, now));
             }
         }

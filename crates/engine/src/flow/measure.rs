@@ -16,10 +16,9 @@ impl Group {
     pub(super) fn tally(&mut self, at: usize, now: Ticks) {
         let lane = &mut self.lanes[at];
         if lane.is_amount && lane.since < now {
-            let piece = self.solver.piece(at);
-            lane.area += piece.area(lane.since, now).max(0.0);
+            lane.area += self.solver.area(at, lane.since, now).max(0.0);
             if lane.bound(lane.range[1]) > lane.peak {
-                lane.peak = lane.peak.max(lane.bound(piece.extremes(lane.since, now).high));
+                lane.peak = lane.peak.max(lane.bound(self.solver.piece(at).extremes(lane.since, now).high));
             }
             lane.since = now;
         }

@@ -87,6 +87,20 @@ impl Trials<'_> {
     }
 }
 
+#[inline(always)]
+fn scatter(lanes: &[Lane], states: &[f64], words: &mut [u64]) {
+    for (lane, value) in lanes.iter().zip(states) {
+        words[lane.words + word::TRIAL] = value.to_bits();
+    }
+}
+
+#[inline(always)]
+fn gather(lanes: &[Lane], rates: &mut [f64], words: &[u64]) {
+    for (lane, rate) in lanes.iter().zip(rates) {
+        *rate = f64::from_bits(words[lane.words + word::RATE]);
+    }
+}
+
 impl System for Trials<'_> {
     #[inline(always)]
     fn set(&mut self, lane: usize, value: f64) {
@@ -106,14 +120,21 @@ impl System for Trials<'_> {
 
     #[inline(never)]
     fn evaluate_all(&mut self, tick: Ticks, offset: f64, states: &[f64], rates: &mut [f64]) -> bool {
-        let (lanes, words) = (self.lanes, &mut self.state.memory[..]);
-        for (lane, value) in lanes.iter().zip(states) {
-            words[lane.words + word::TRIAL] = value.to_bits();
+        let (paired, first_word) = self.state.flow.networks.paired_lanes(self.group);
+        let (apart, pairs) = (&self.lanes[..paired.start], first_word..first_word + 2 * paired.len());
+        let rest = &self.lanes[paired.end..];
+        let words = &mut self.state.memory[..];
+        scatter(apart, states, words);
+        scatter(rest, &states[paired.end..], words);
+        for (lane, value) in words[pairs.clone()].as_chunks_mut::<2>().0.iter_mut().zip(&states[paired.clone()]) {
+            lane[word::TRIAL] = value.to_bits();
         }
         let is_defined = self.evaluate(tick, offset);
         let words = &self.state.memory[..];
-        for (lane, rate) in lanes.iter().zip(rates) {
-            *rate = f64::from_bits(words[lane.words + word::RATE]);
+        gather(apart, rates, words);
+        gather(rest, &mut rates[paired.end..], words);
+        for (lane, rate) in words[pairs].as_chunks::<2>().0.iter().zip(&mut rates[paired]) {
+            *rate = f64::from_bits(lane[word::RATE]);
         }
         is_defined
     }
@@ -157,6 +178,10 @@ impl Totalling for Trials<'_> {
     #[inline(always)]
     fn total_rates(&self) -> &[f64] {
         self.state.flow.networks.total_rates(self.group)
+    }
+
+    fn doubtful_totals(&self) -> &[u32] {
+        self.state.flow.networks.doubtful_totals()
     }
 }
 

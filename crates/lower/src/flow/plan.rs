@@ -366,7 +366,12 @@ impl<'l, 'a> Graph<'l, 'a> {
         let node = match (self.own_tracks.get(&id), which) {
             _ if !motions.member(id).is_located() && !motions.moves_in_network(source) => return,
             (_, Instances::One(number)) if self.is_worked_out(source) => {
-                self.store_node(motions.networks.home(self.all.model, Instance { member: id, number }))
+                let read = Instance { member: id, number };
+                for &source in motions.networks.sources_mixed_in(self.all.model, read) {
+                    let node = self.store_node(source);
+                    self.reads[reader as usize].push(node);
+                }
+                self.store_node(motions.networks.home(self.all.model, read))
             }
             (Some(&first), Instances::One(number)) => match (source, motions.first_state.get(&id)) {
                 (Source::Member(..), Some(first_state)) => first_state + number,
@@ -437,6 +442,10 @@ impl Layout for Graph<'_, '_> {
 
     fn driver(&self, flow: u32) -> Option<Driver> {
         self.splits.drivers[flow as usize]
+    }
+
+    fn is_local(&self, network: u32) -> bool {
+        self.splits.is_local[network as usize]
     }
 
     fn has_rate(&self, quality: MemberId) -> bool {

@@ -9,15 +9,18 @@ use situa_engine::flow::network::Driver;
 use situa_model::{Instances, Source};
 use situa_numerics::graph::Graph;
 
-/// A network of up to so many stores is quicker as one part.
+/// Up to so many stores are quicker as one part while none runs dry, and up to so many in any case.
 const FEW_STORES: usize = 32;
+const VERY_FEW_STORES: usize = 4;
 
 pub struct Splits {
     /// For each flow.
     pub drivers: Vec<Option<Driver>>,
-    /// For each network. One that does not move needs no splitting.
+    /// For each network: whether it could be split, and whether it is. One that does not move needs no splitting.
+    pub is_local: Vec<bool>,
     pub is_split: Vec<bool>,
-    /// Sources and targets, where a material goes from store to store in a split network.
+    /// Sources and targets, where a material goes from store to store in a split network. Stores that must share a
+    /// solver feed each other.
     pub feeds: Vec<[u32; 2]>,
 }
 
@@ -30,7 +33,8 @@ impl Lowering<'_> {
         moving.for_each(|(_, &network)| sizes[network as usize] += 1);
         let mut splits = Splits {
             drivers: vec![None; networks.flows.len()],
-            is_split: sizes.into_iter().map(|size| size > FEW_STORES).collect(),
+            is_local: vec![true; sizes.len()],
+            is_split: vec![],
             feeds: vec![],
         };
         for (tracked, form) in tracked {
@@ -38,7 +42,7 @@ impl Lowering<'_> {
             let member = tracked.reactors.member;
             for (instance, reads) in model.instances(member).zip(&tracked.reads) {
                 let home = networks.home(model, instance);
-                let allows_split = match (input, model.flow(member)) {
+                let is_local = match (input, model.flow(member)) {
                     (Input::Want, Some(flow)) if motion.moves() => {
                         let shares = || flow.targets.iter().filter_map(|target| target.share.as_ref());
                         let is_linear = form.is_linear()
@@ -54,21 +58,56 @@ impl Lowering<'_> {
                     (Input::Capacity | Input::Level(_), _) => !motion.moves(),
                     _ => true,
                 };
-                splits.is_split[networks.of_store[home as usize] as usize] &= allows_split;
+                splits.is_local[networks.of_store[home as usize] as usize] &= is_local;
+            }
+        }
+        let is_apart = self.stores_apart(&splits, &sizes);
+        splits.is_split = vec![false; sizes.len()];
+        // The first store of each network that is not apart, which the others of that kind are tied to.
+        let mut firsts = vec![None; sizes.len()];
+        for (&network, _) in networks.of_store.iter().zip(&is_apart).filter(|(_, is_apart)| **is_apart) {
+            splits.is_split[network as usize] = true;
+        }
+        for (store, &network) in (0..).zip(&networks.of_store) {
+            if splits.is_split[network as usize] && !is_apart[store as usize] {
+                let first = *firsts[network as usize].get_or_insert(store);
+                splits.feeds.extend([[first, store], [store, first]]);
             }
         }
         for (flow, ends) in networks.flows.iter().zip(&networks.ends) {
             let sources = model.flow(flow.member).map_or(0, |flow| flow.sources.len());
             if splits.is_split[networks.of_store[ends[0] as usize] as usize]
                 && !networks.qualities(flow.member).is_empty()
-                && sources > 0
+                && (1..ends.len()).contains(&sources)
             {
-                // What a flow takes is worked out in one place, so its sources feed each other.
+                // What a flow delivers is worked out in one place, so its sources feed each other.
                 splits.feeds.extend(ends[1..sources].iter().map(|&source| [source, ends[0]]));
                 splits.feeds.extend(ends[1..].iter().map(|&end| [ends[0], end]));
             }
         }
         splits
+    }
+
+    /// For each store, whether it takes its own steps if it can. In a large network all do. In a small one it is those
+    /// with a material that only the outside fills and a demand can drain: they often run dry, which takes many steps.
+    fn stores_apart(&self, splits: &Splits, sizes: &[usize]) -> Vec<bool> {
+        let networks = &self.facts.motions.networks;
+        let mut is_fed = vec![false; networks.stores.len()];
+        let mut is_drained = is_fed.clone();
+        for ((flow, ends), driver) in networks.flows.iter().zip(&networks.ends).zip(&splits.drivers) {
+            let Some(flow) = self.model.flow(flow.member).filter(|flow| !flow.sources.is_empty()) else { continue };
+            for (source, &store) in flow.sources.iter().zip(ends) {
+                is_drained[store as usize] |= !source.is_spill && source.level.is_none() && driver.is_none();
+            }
+            ends[flow.sources.len()..].iter().for_each(|&store| is_fed[store as usize] = true);
+        }
+        let is_apart = |(store, &network): (usize, &u32)| {
+            let runs_dry =
+                is_drained[store] && !is_fed[store] && !networks.qualities(networks.stores[store].member).is_empty();
+            let size = sizes[network as usize];
+            splits.is_local[network as usize] && (size > FEW_STORES || size > VERY_FEW_STORES && runs_dry)
+        };
+        networks.of_store.iter().enumerate().map(is_apart).collect()
     }
 
     /// The store whose amount is all that moves in what a track reads.

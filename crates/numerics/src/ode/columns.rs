@@ -1,8 +1,8 @@
 //! The stages of an explicit step for many states, with each stage side by side, so that several are combined at once.
 
+use super::System;
 use super::explicit::{A2, A3, A4, A5, A6, B, ERROR};
 use super::lane::{Lane, Stride};
-use super::{Solver, System, polynomial};
 
 /// Room for a step, which holds nothing between steps.
 #[derive(Clone, Debug, Default)]
@@ -33,24 +33,14 @@ impl Columns {
         self.stage(system, stride, 8.0 / 9.0, &A5)?;
         self.stage(system, stride, 1.0, &A6)?;
         self.stage(system, stride, 1.0, &B)?;
-        let (stages, ends) = (self.first_stages::<7>(count), &self.trial[..count]);
+        let (stages, ends) = (columns_of::<7>(&self.stages, count), &self.trial[..count]);
+        let [first, second, third, fourth, fifth, sixth, last] = stages;
         for (at, lane) in lanes.iter_mut().enumerate() {
-            for (own, stage) in lane.stages.iter_mut().zip(stages).skip(1) {
-                *own = stage[at];
-            }
+            lane.stages = [first[at], second[at], third[at], fourth[at], fifth[at], sixth[at], last[at]];
             lane.to = ends[at];
             lane.error = stride.time * weigh(&ERROR, &stages, at);
         }
         Some(())
-    }
-
-    #[inline(always)]
-    fn first_stages<const N: usize>(&self, count: usize) -> [&[f64]; N] {
-        let mut stages = [&[][..]; N];
-        for (own, stage) in stages.iter_mut().zip(&self.stages) {
-            *own = &stage[..count];
-        }
-        stages
     }
 
     #[inline(always)]
@@ -61,41 +51,44 @@ impl Columns {
         share: f64,
         weights: &[f64; N],
     ) -> Option<()> {
-        let mut trial = std::mem::take(&mut self.trial);
-        let count = trial.len();
-        combine(&mut trial, &self.from[..count], weights, self.first_stages(count), stride.time);
+        combine(&mut self.trial, &self.from, weights, &self.stages, stride.time);
         let offset = stride.offset + share * stride.ticks;
-        let is_defined = system.evaluate_all(stride.tick, offset, &trial, &mut self.stages[N]);
-        self.trial = trial;
-        is_defined.then(|| system.keep_stage(N))
+        system.evaluate_all(stride.tick, offset, &self.trial, &mut self.stages[N]).then_some(())?;
+        system.keep_stage(N);
+        Some(())
+    }
+}
+
+/// Only as a function of its own does the compiler know that `trial` is none of the others.
+#[inline(never)]
+fn combine<const N: usize>(trial: &mut [f64], from: &[f64], weights: &[f64; N], stages: &[Vec<f64>; 7], time: f64) {
+    let count = trial.len();
+    let (from, stages) = (&from[..count], columns_of::<N>(stages, count));
+    let mut scaled = *weights;
+    for weight in &mut scaled {
+        *weight *= time;
+    }
+    for at in 0..count {
+        trial[at] = from[at] + weigh(&scaled, &stages, at);
     }
 }
 
 #[inline(always)]
-fn combine<const N: usize>(trial: &mut [f64], from: &[f64], weights: &[f64; N], stages: [&[f64]; N], time: f64) {
-    for (at, (trial, from)) in trial.iter_mut().zip(from).enumerate() {
-        *trial = from + time * weigh(weights, &stages, at);
+pub(super) fn columns_of<const N: usize>(stages: &[Vec<f64>; 7], count: usize) -> [&[f64]; N] {
+    let mut columns = [&[][..]; N];
+    for stage in 0..N {
+        columns[stage] = &stages[stage][..count];
     }
+    columns
 }
 
-/// The weights are meant to be constants, so that those of 0 cost nothing.
 #[inline(always)]
 pub(super) fn weigh<const N: usize>(weights: &[f64; N], stages: &[&[f64]; N], at: usize) -> f64 {
-    let mut sum = -0.0;
-    for (&weight, stage) in weights.iter().zip(stages) {
-        if weight != 0.0 {
-            sum += weight * stage[at];
-        }
+    let mut sum = weights[0] * stages[0][at];
+    // The second stage has a weight only in the stages that follow it.
+    let next = if N > 5 { 2 } else { 1 };
+    for stage in next..N {
+        sum += weights[stage] * stages[stage][at];
     }
     sum
-}
-
-impl Solver {
-    /// A state stays between these over the span, with room for rounding.
-    #[inline]
-    pub fn range(&self, state: usize) -> [f64; 2] {
-        let dense = &self.lanes[state].dense;
-        let swing = 1.000_001 * polynomial::swing(dense, self.share(self.end)) + 1e-14 * dense[0].abs();
-        [dense[0] - swing, dense[0] + swing]
-    }
 }

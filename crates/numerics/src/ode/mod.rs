@@ -7,6 +7,7 @@ mod columns;
 mod divisors;
 mod enclosure;
 mod explicit;
+mod extent;
 mod fit;
 mod implicit;
 mod interval;

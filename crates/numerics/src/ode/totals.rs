@@ -4,7 +4,7 @@
 //! An explicit step needs no trial values of them. It only keeps their rates, and weighs those when a value is asked
 //! for. For any other step they become states like the rest.
 
-use super::columns::weigh;
+use super::columns::{columns_of, weigh};
 use super::lane::{FAINT, Lane, Stride, greater};
 use super::polynomial::padded;
 use super::{Rounded, Solver, Stuck, System, explicit};
@@ -13,6 +13,9 @@ use super::{Rounded, Solver, Stuck, System, explicit};
 pub trait Totalling: System {
     /// Of the latest trial.
     fn total_rates(&self) -> &[f64];
+
+    /// Those whose error in an explicit step may be greater than that of the states lets one expect.
+    fn doubtful_totals(&self) -> &[u32];
 }
 
 #[derive(Clone, Debug, Default)]
@@ -149,20 +152,14 @@ impl<S: Totalling> System for Extended<'_, S> {
     }
 
     fn excess_of_totals(&self, time: f64, tolerance: f64) -> f64 {
-        let count = self.totals_apart();
-        let mut terms = [&[][..]; 7];
-        for (own, stage) in terms.iter_mut().zip(&self.totals.terms) {
-            *own = &stage[..count];
-        }
-        let (from, least) = (&self.totals.from[..count], &self.totals.least[..count]);
-        // Sizes sort as their bits do, and the greatest of some integers is found several at a time.
-        let mut worst = 0;
-        for at in 0..count {
-            let error = weigh(&explicit::ERROR, &terms, at).abs();
+        let Totals { from, least, terms, .. } = &*self.totals;
+        let terms = columns_of::<7>(terms, from.len());
+        let mut worst = 0.0;
+        for at in self.system.doubtful_totals().iter().map(|&total| total as usize) {
             let size = greater(from[at].abs() + time * (terms[0][at].abs() + terms[6][at].abs()), least[at]);
-            worst = worst.max(((error / size).to_bits() >> 32) as i32);
+            worst = greater(weigh(&explicit::ERROR, &terms, at).abs() / size, worst);
         }
-        time * f64::from_bits((worst as u64) << 32) / tolerance
+        time * worst / tolerance
     }
 }
 

@@ -168,8 +168,12 @@ impl State {
         let all = &self.flow.networks;
         let flow = &all.flows[number as usize];
         match flow.sole_supplier {
-            Some(first) if all.tried == Some(flow.part) => Ok(all.qualities[first as usize + slot]),
-            _ => self.read_network(Reading::Carried, number, slot),
+            _ if all.tried != Some(flow.part) => self.read_network(Reading::Carried, number, slot),
+            Some(first) => Ok(all.qualities[first as usize + slot]),
+            None => {
+                self.flow.networks.flows[number as usize].is_read = true;
+                Ok(self.flow.networks.quality_taken(number, slot))
+            }
         }
     }
 
@@ -184,8 +188,6 @@ impl State {
             Reading::Taken | Reading::Lack | Reading::Carried => all.flows[owner as usize].part as usize,
         };
         if what == Reading::Carried {
-            self.flow.networks.flows[owner as usize].is_read = true;
-            let all = &self.flow.networks;
             let flow = &all.flows[owner as usize];
             match all.draws[flow.draws.clone()] {
                 [Draw { store: None, .. }] => return Ok(self.flow.networks.quality_taken(owner, slot)),
@@ -193,8 +195,14 @@ impl State {
                 [Draw { store: Some(only), .. }] => return self.read_quality(only, slot),
                 _ => {}
             }
+            // Its sources may lie in several parts.
+            for draw in flow.draws.clone() {
+                let all = &self.flow.networks;
+                let source = all.draws[draw].store.map_or(part, |store| all.stores[store as usize].part as usize);
+                self.bring_up_to_date(source, Some(Stage::Qualities))?;
+            }
         }
-        self.bring_up_to_date(part, Some(if what == Reading::Carried { Stage::Qualities } else { Stage::Rates }))?;
+        self.bring_up_to_date(part, Some(Stage::Rates))?;
         let all = &mut self.flow.networks;
         Ok(match what {
             Reading::Taken => all.sheet[all.flows[owner as usize].taken],

@@ -22,6 +22,9 @@ pub trait Layout {
     fn is_sampled(&self, store: MemberId) -> bool;
     /// Of a flow, which is numbered as in [`situa_model::Networks`].
     fn driver(&self, flow: u32) -> Option<Driver>;
+    /// Whether the rates between the stores of a network change only in steps, and every other rate is driven by its
+    /// own store.
+    fn is_local(&self, network: u32) -> bool;
     fn has_rate(&self, quality: MemberId) -> bool;
     /// The code that marks the readers of an instance of a store or a flow, if it has any.
     fn notice(&self, member: MemberId) -> Option<FunctionId>;
@@ -48,13 +51,14 @@ struct Builder<'a> {
 impl crate::flow::Flow {
     /// Once all states have been added, and before the tracks are. `group_of` is for the nodes of the wiring.
     pub fn add_networks(&mut self, model: &Model, plan: &situa_model::Networks, layout: &dyn Layout, group_of: &[u32]) {
-        let all = Networks {
+        let mut all = Networks {
             networks: vec![Network::default(); plan.count as usize],
             tolerance: model.experiment.tolerance.unwrap_or(crate::flow::TOLERANCE),
             ticks_per_time: model.clock.rate,
             ..Networks::default()
         };
         let totals = vec![0; if plan.count > 0 { self.groups.len() } else { 0 }];
+        all.paired = vec![(0..0, 0); totals.len()];
         let mut builder = Builder { all, totals, groups: &mut self.groups, model, plan, layout };
         for (&instance, &network) in plan.stores.iter().zip(&plan.of_store) {
             let group = group_of[layout.node(instance)] as usize;
@@ -76,8 +80,15 @@ impl crate::flow::Flow {
 impl Builder<'_> {
     /// They are named after `owner` if they cannot be followed.
     fn lanes(&mut self, group: usize, home: Instance, owner: Instance, count: usize) -> Lanes {
+        let (paired, first_word) = &mut self.all.paired[group];
         let group = &mut self.groups[group];
         let lanes = Lanes { first: group.lanes.len(), words: self.layout.reserve(count * Lanes::WORDS) };
+        if paired.start == paired.end {
+            *paired = lanes.first..lanes.first + count;
+            *first_word = lanes.words;
+        } else if lanes.first == paired.end && lanes.words == *first_word + paired.len() * Lanes::WORDS {
+            paired.end += count;
+        }
         for at in 0..count {
             let lane = Lane::new(self.model, owner, lanes.words + at * Lanes::WORDS, 0, self.layout.node(home));
             group.lanes.push(Lane { is_amount: false, bounds: [f64::NEG_INFINITY, f64::INFINITY], ..lane });
@@ -135,6 +146,7 @@ impl Builder<'_> {
         let own = &mut self.all.networks[network as usize];
         own.moves = self.layout.moves(instance.member);
         own.is_sampled = self.layout.is_sampled(instance.member);
+        own.is_local = self.layout.is_local(network);
         own.slots = count;
         own.scales = vec![0.0; count];
         let is_own = |part: &&u32| self.all.parts[**part as usize].network == network;
@@ -277,6 +289,7 @@ impl Builder<'_> {
             line: None,
             is_stirred: false,
             is_moving: false,
+            is_copied: false,
             draws: first_draw..self.all.draws.len(),
             deliveries: first_delivery..self.all.deliveries.len(),
             leaves: (0..slots).filter(|_| distils).map(|slot| declared.leaves.contains(&slot)).collect(),

@@ -11,9 +11,6 @@ use crate::instant::Code;
 use crate::layout::cell;
 use situa_numerics::ode::Solver;
 
-/// By how many tolerances a quality must pass its limit, or fall short of it, to count as having done so.
-const SATURATION_PLAY: f64 = 10.0;
-
 impl State {
     #[inline(always)]
     pub(super) fn is_in_trial(&self) -> bool {
@@ -142,7 +139,7 @@ impl State {
         let all = &self.flow.networks;
         let Part { margins, moving_levels, schedule, .. } = &all.parts[part];
         let of_rates = margins.len();
-        if !moving_levels.is_empty() || schedule.has_followers() || all.network_around(part).is_sampled {
+        if !moving_levels.is_empty() || !schedule.general.is_empty() {
             let mut margins = std::mem::take(&mut self.flow.networks.parts[part].margins);
             self.add_margins_of_stores(part, &mut margins);
             self.flow.networks.parts[part].margins = margins;
@@ -165,23 +162,6 @@ impl State {
             if !intake.is_steady {
                 all.crust_margins(store).for_each(|(_, margin)| margins.push(margin));
             }
-        }
-        if all.network_around(part).is_sampled {
-            let filled = all.stores_in(part).filter(|store| store.depth != Depth::Empty);
-            filled.for_each(|store| self.add_saturation_margins(store, margins));
-        }
-    }
-
-    /// A quality has a kink where it meets its limit. The solver steps over that, but what follows the quality cannot.
-    fn add_saturation_margins(&self, store: &Store, margins: &mut Vec<Margin>) {
-        let all = &self.flow.networks;
-        let amount = self.lane_value(store.group, store.amount, 0) + store.cushion;
-        for (at, slot) in all.slots[store.slots.clone()].iter().enumerate().filter(|(_, slot)| slot.limit.is_finite()) {
-            let load = self.lane_value(store.group, store.loads, at) + store.cushion * slot.kept;
-            let size = (slot.limit * amount).abs() + load.abs();
-            let excess = if store.depth == Depth::Deep { load - slot.limit * amount } else { 0.0 };
-            let room = if slot.is_saturated { excess } else { -excess };
-            margins.push(Margin { room: room + SATURATION_PLAY * all.tolerance * size, size });
         }
     }
 

@@ -84,12 +84,12 @@ impl State {
         let group = &self.flow.groups[own.group as usize];
         let spell = SPELL + SPELL_FOR_A_LANE * group.lanes.len();
         let is_allowed = !group.solver.is_stiff() && own.flushed_spans % (2 * spell) < spell;
+        let step = group.solver.next_step() / self.flow.networks.ticks_per_time;
         let mut is_flushed = false;
         for position in 0..self.flow.networks.parts[part].stores.len() {
             let all = &self.flow.networks;
             let intake = &all.parts[part].schedule.intakes[position];
             let (number, store) = (intake.store, &all.stores[intake.store as usize]);
-            let step = self.flow.groups[store.group].solver.next_step() / all.ticks_per_time;
             let is_wanted = intake.outflow * step > FLUSHES * store.amount_before
                 && intake.rise > -MOST_DRAINED * intake.outflow
                 && store.depth == Depth::Deep
@@ -111,14 +111,14 @@ impl State {
             self.flow.groups[store.group].must_restart |= flush.is_some() || store.flush.is_some();
             store.flush = flush;
             store.mixing = Mixing::Known;
-            all.parts[part].schedule.intakes[position].choose_handling(store);
+            let (amount, outflow) = (store.amount_before, store.carried + store.spill);
+            let schedule = &mut all.parts[part].schedule;
+            if schedule.intakes[position].choose_handling(store) {
+                schedule.sort_intakes(&all.stores, &mut all.sheet);
+            }
             if let Some(Flush { cushion, .. }) = flush {
-                let time = MOST_FLUSHES * (store.amount_before + cushion) / (store.carried + store.spill);
+                let time = MOST_FLUSHES * (amount + cushion) / outflow;
                 limit = limit.min(now.saturating_add(((time * all.ticks_per_time) as Ticks).max(1)));
-                let following = &mut all.parts[part].schedule.empty;
-                if let Err(at) = following.binary_search(&(position as u32)) {
-                    following.insert(at, position as u32);
-                }
             }
         }
         let own = &mut self.flow.networks.parts[part];
@@ -142,6 +142,7 @@ impl State {
         let lag = 1.0 / (inflow + store.rise);
         // The deviation of the loads, as a multiple of what the mismatch may be.
         let mut deviation: f64 = 0.0;
+        let mut most = f64::INFINITY;
         for (at, slot) in all.slots[store.slots.clone()].iter_mut().enumerate() {
             let incoming = all.sheet[store.inflow(at)] / inflow;
             let since = store.flush.map(|flush| flush.since).filter(|&since| since < now);
@@ -150,16 +151,24 @@ impl State {
             slot.incoming = incoming;
             let lane = store.loads.first + at;
             let miss = (solver.value(lane, now) - amount * (incoming - slot.drift * lag * amount)).abs();
-            let is_saturated = incoming >= slot.limit || slot.kept >= slot.limit;
-            deviation = deviation.max(if is_saturated { f64::INFINITY } else { miss / (AIM * solver.allowed(lane)) });
+            let crust = solver.value(lane, now) - slot.limit * amount;
+            // With this much in all, the quality stays at its limit for the whole step.
+            let saturated = crust / ((1.0 + MOST_FLUSHES) * (slot.limit - incoming).max(0.0));
+            if saturated > 2.0 * amount {
+                most = most.min(saturated - amount);
+            } else {
+                deviation = deviation.max(miss / (AIM * solver.allowed(lane)));
+            }
         }
         // With nothing known, what comes in is taken to change wholly within the step.
         let first = || (all.tolerance * store.most / (store.rise.abs() * step)).sqrt().min(1e-3) * step * outflow;
         let before = store.flush.map_or_else(|| amount.max(first()), |flush| amount + flush.cushion);
         let cushioned = (before * deviation.sqrt().sqrt().recip().min(GROWTH)).min(outflow * step / MOST_FLUSHES);
-        let most = if deviation > 1.0 { amount / (deviation - 1.0) } else { f64::INFINITY };
+        if deviation > 1.0 {
+            most = most.min(amount / (deviation - 1.0));
+        }
         let cushion = (cushioned - amount).min(most).max(store.cushion);
         // Even with no cushion, the drift is worth keeping up while the deviation dies away.
-        deviation.is_finite().then_some(Flush { cushion, lag, since: now })
+        Some(Flush { cushion, lag, since: now })
     }
 }

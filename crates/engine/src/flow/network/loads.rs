@@ -1,6 +1,6 @@
 //! The rates of loads and of their totals, once the qualities are known.
 
-use super::schedule::{Feed, Handling, Intake};
+use super::schedule::{Feed, Handling};
 use super::*;
 use crate::State;
 use crate::flow::word;
@@ -17,9 +17,16 @@ fn run_of<const N: usize>(values: &[f64], first: usize) -> [f64; N] {
 impl Schedule {
     /// The loads that come into a store with no delay, in the slots from `first` on.
     #[inline(always)]
-    fn loads<const N: usize>(&self, intake: &Intake, cells: &[f64], qualities: &[f64], first: usize) -> [f64; N] {
-        let mut loads = run_of::<N>(&self.steady_loads, intake.steady_loads + first);
-        for &Feed { rate, qualities: own, .. } in &self.feeds[intake.feeds.clone()] {
+    fn loads<const N: usize>(
+        &self,
+        steady: usize,
+        feeds: &Range<usize>,
+        cells: &[f64],
+        qualities: &[f64],
+        first: usize,
+    ) -> [f64; N] {
+        let mut loads = run_of::<N>(&self.steady_loads, steady + first);
+        for &Feed { rate, qualities: own, .. } in &self.feeds[feeds.clone()] {
             let rate = cells[rate.position()];
             // The qualities of a flow that stands are not kept up.
             if rate != 0.0 {
@@ -41,28 +48,28 @@ impl Schedule {
         cells: &mut [f64],
         words: &mut [u64],
     ) {
-        for intake in self.intakes.iter().filter(|intake| intake.handling == Handling::Quick) {
-            let store = &stores[intake.store as usize];
-            let inflows = self.loads::<N>(intake, cells, qualities, first);
-            let own = run_of::<N>(qualities, store.slots.start + first);
-            let mut set = |total: usize, loads: &[f64; N]| {
-                let position = store.rate_of(total + 1 + first).position();
-                cells[position..position + N].copy_from_slice(loads);
+        for intake in &self.quick {
+            let Store { carried, spill, .. } = stores[intake.store as usize];
+            let mut gains = self.loads::<N>(intake.steady_loads, &intake.feeds, cells, qualities, first);
+            let own = run_of::<N>(qualities, intake.qualities as usize + first);
+            let position = intake.entered.position() + first;
+            cells[position..position + N].copy_from_slice(&gains);
+            let mut take = |rate: f64, total: Cell| {
+                let position = total.position() + first;
+                let totals = &mut cells[position..position + N];
+                for at in 0..N {
+                    totals[at] = rate * own[at];
+                    gains[at] -= rate * own[at];
+                }
             };
-            let (mut left, mut spilled) = (own, own);
-            for at in 0..N {
-                left[at] *= store.carried;
-                spilled[at] *= store.spill;
+            take(carried, intake.left);
+            if let Some(total) = intake.spilled {
+                take(spill, total);
             }
-            set(store.entered, &inflows);
-            set(store.left, &left);
-            if let Some(total) = store.spilled {
-                set(total, &spilled);
-            }
-            let lanes = store.loads.words + first * Lanes::WORDS;
+            let lanes = intake.loads as usize + first * Lanes::WORDS;
             let lanes = &mut words[lanes..lanes + N * Lanes::WORDS];
             for at in 0..N {
-                lanes[at * Lanes::WORDS + word::RATE] = (inflows[at] - left[at] - spilled[at]).to_bits();
+                lanes[at * Lanes::WORDS + word::RATE] = gains[at].to_bits();
             }
         }
     }
@@ -76,11 +83,12 @@ impl Networks {
         let store = &self.stores[intake.store as usize];
         let count = store.slots.len();
         for first in (0..count / 4).map(|four| 4 * four) {
-            let loads = schedule.loads::<4>(intake, self.sheet.cells(), &self.qualities, first);
+            let loads =
+                schedule.loads::<4>(intake.steady_loads, &intake.feeds, self.sheet.cells(), &self.qualities, first);
             self.sheet.run(store.inflow(first), 4).copy_from_slice(&loads);
         }
         for at in count / 4 * 4..count {
-            let [load] = schedule.loads(intake, self.sheet.cells(), &self.qualities, at);
+            let [load] = schedule.loads(intake.steady_loads, &intake.feeds, self.sheet.cells(), &self.qualities, at);
             self.sheet[store.inflow(at)] = load;
         }
         if intake.has_arrivals {
@@ -94,7 +102,7 @@ impl Networks {
     #[inline(always)]
     fn run_loads(&mut self, memory: &mut Memory, part: usize) {
         let count = self.network_around(part).slots;
-        let schedule = &mut self.parts[part].schedule;
+        let schedule = &self.parts[part].schedule;
         // Four slots at a time stay in registers.
         for four in 0..count / 4 {
             schedule.run_quick_loads::<4>(4 * four, &self.stores, &self.qualities, self.sheet.cells(), memory);
@@ -102,27 +110,20 @@ impl Networks {
         for at in count / 4 * 4..count {
             schedule.run_quick_loads::<1>(at, &self.stores, &self.qualities, self.sheet.cells(), memory);
         }
-        let mut has_general = false;
-        for intake in &mut schedule.intakes {
-            let store = &self.stores[intake.store as usize];
-            intake.outflow = store.carried + store.spill;
-            intake.rise = store.rise;
-            has_general |= intake.handling == Handling::General;
-        }
-        if has_general {
+        if !schedule.general.is_empty() {
             self.run_general_loads(memory, part);
         }
     }
 
     fn run_general_loads(&mut self, memory: &mut Memory, part: usize) {
-        for position in 0..self.parts[part].schedule.intakes.len() {
-            let intake = &mut self.parts[part].schedule.intakes[position];
-            if intake.handling != Handling::General {
-                continue;
-            }
+        for turn in (0..self.parts[part].schedule.general.len()).rev() {
+            let schedule = &mut self.parts[part].schedule;
+            let position = schedule.general[turn] as usize;
+            let intake = &mut schedule.intakes[position];
             let (number, store) = (intake.store, &self.stores[intake.store as usize]);
             if intake.is_steady && store.depth == Depth::Empty {
                 intake.handling = Handling::Done;
+                schedule.general.remove(turn);
             }
             if !store.follows_inflow() {
                 self.gather_loads(memory, part, position);

@@ -1,6 +1,6 @@
 //! The qualities of stores and flows.
 
-use super::schedule::{Feed, Handling, Intake};
+use super::schedule::{Feed, Intake};
 use super::*;
 use crate::State;
 use crate::flow::word;
@@ -140,32 +140,25 @@ impl Networks {
 }
 
 impl Schedule {
-    /// Whether the qualities of any store may have to be found from what comes in.
-    #[inline(always)]
-    pub(super) fn has_followers(&self) -> bool {
-        self.empty.iter().any(|&position| self.intakes[position as usize].handling == Handling::General)
-    }
-
-    /// Sets the qualities of the stores, as far as they hold anything.
+    /// Sets `N` qualities from `first` on, of the stores whose handling is quick.
     #[inline(never)]
-    fn find_held_qualities(&self, stores: &[Store], slots: &[Slot], words: &[u64], qualities: &mut [f64]) {
-        for intake in self.intakes.iter().filter(|intake| intake.handling != Handling::Done) {
-            let store = &stores[intake.store as usize];
-            let amount = f64::from_bits(words[store.amount.words + word::TRIAL]);
-            let slots = &slots[store.slots.clone()];
-            let qualities = &mut qualities[store.slots.clone()];
-            let lanes = &words[store.loads.words..store.loads.words + slots.len() * Lanes::WORDS];
-            let load = |at: usize| f64::from_bits(lanes[at * Lanes::WORDS + word::TRIAL]);
-            let is_quick = intake.handling == Handling::Quick && amount > 0.0;
-            if let (true, Ok(four)) = (is_quick, <&mut [f64; 4]>::try_from(&mut *qualities)) {
-                for (at, quality) in four.iter_mut().enumerate() {
-                    *quality = slots[at].limited(load(at) / amount);
-                }
+    fn find_quick_qualities<const N: usize>(&self, first: usize, slots: &[Slot], words: &[u64], qualities: &mut [f64]) {
+        let Some(any) = self.quick.first() else { return };
+        let mut limits = [0.0; N];
+        for (limit, slot) in limits.iter_mut().zip(&slots[any.qualities as usize + first..]) {
+            *limit = slot.limit;
+        }
+        for intake in &self.quick {
+            let amount = f64::from_bits(words[intake.amount as usize + word::TRIAL]);
+            let (slot, lane) = (intake.qualities as usize + first, intake.loads as usize + first * Lanes::WORDS);
+            let (qualities, lanes) = (&mut qualities[slot..slot + N], &words[lane..lane + N * Lanes::WORDS]);
+            if amount <= 0.0 {
+                qualities.iter_mut().zip(&slots[slot..]).for_each(|(quality, slot)| *quality = slot.kept);
                 continue;
             }
-            for (at, (quality, slot)) in qualities.iter_mut().zip(slots).enumerate() {
-                *quality =
-                    if is_quick { slot.limited(load(at) / amount) } else { store.quality(slot, amount, load(at)) };
+            for at in 0..N {
+                let quality = f64::from_bits(lanes[at * Lanes::WORDS + word::TRIAL]) / amount;
+                qualities[at] = if limits[at] < quality { limits[at] } else { quality };
             }
         }
     }
@@ -178,32 +171,44 @@ impl State {
         let now = self.now();
         let all = &mut self.flow.networks;
         all.import_qualities(&self.memory, part, now);
+        let (schedule, count) = (&all.parts[part].schedule, all.networks[all.parts[part].network as usize].slots);
+        for four in 0..count / 4 {
+            schedule.find_quick_qualities::<4>(4 * four, &all.slots, &self.memory, &mut all.qualities);
+        }
+        for at in count / 4 * 4..count {
+            schedule.find_quick_qualities::<1>(at, &all.slots, &self.memory, &mut all.qualities);
+        }
+        if schedule.general.is_empty() { Ok(()) } else { self.mix_general(code, part) }
+    }
+
+    #[inline(never)]
+    fn mix_general(&mut self, code: &Code, part: usize) -> Fallible {
+        let all = &mut self.flow.networks;
         let schedule = &all.parts[part].schedule;
-        schedule.find_held_qualities(&all.stores, &all.slots, &self.memory, &mut all.qualities);
-        if !schedule.has_followers() {
-            return Ok(());
+        for &position in &schedule.general {
+            let store = &all.stores[schedule.intakes[position as usize].store as usize];
+            let amount = store.amount.trial(&self.memory, 0);
+            for (at, index) in store.slots.clone().enumerate() {
+                all.qualities[index] = store.quality(&all.slots[index], amount, store.loads.trial(&self.memory, at));
+            }
         }
         let guessed = self.pass_through(code, part)?;
         if guessed.is_empty() { Ok(()) } else { self.mix_rings(code, part, guessed) }
     }
 
-    /// One pass over the stores that follow their inflow. Gives the qualities of those that were read before their turn, which keep theirs.
+    /// One pass over the stores that follow their inflow. Gives the qualities of those that were read before their turn,
+    /// which keep theirs.
     fn pass_through(&mut self, code: &Code, part: usize) -> Fallible<Vec<(usize, f64)>> {
         let all = &mut self.flow.networks;
-        let Schedule { empty, intakes, .. } = &all.parts[part].schedule;
-        for &position in empty {
-            let intake = &intakes[position as usize];
-            let store = &mut all.stores[intake.store as usize];
-            store.mixing = if store.follows_inflow() && intake.handling != Handling::Done {
-                Mixing::Pending
-            } else {
-                Mixing::Known
-            };
+        let Schedule { general, intakes, .. } = &all.parts[part].schedule;
+        for &position in general {
+            let store = &mut all.stores[intakes[position as usize].store as usize];
+            store.mixing = if store.follows_inflow() { Mixing::Pending } else { Mixing::Known };
         }
         let mut guessed = vec![];
-        for turn in 0..empty.len() {
+        for turn in 0..general.len() {
             let all = &self.flow.networks;
-            let position = all.parts[part].schedule.empty[turn] as usize;
+            let position = all.parts[part].schedule.general[turn] as usize;
             let Intake { store: number, feeds, .. } = all.parts[part].schedule.intakes[position].clone();
             if all.stores[number as usize].mixing == Mixing::Known {
                 continue;

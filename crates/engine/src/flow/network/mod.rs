@@ -102,6 +102,10 @@ pub struct Networks {
     /// Those of the stores' slots, and then those of the deliveries that have their own.
     qualities: Vec<f64>,
     sheet: Sheet,
+    /// For each group: lanes whose words follow each other, and the address of the first.
+    paired: Vec<(Range<usize>, usize)>,
+    /// Of the group that takes a span: the totals that its solver must check.
+    doubtful: Vec<u32>,
     /// The groups that wait to be settled, if some feed others. Those that feed have the lower numbers.
     turns: Option<BinaryHeap<Reverse<u32>>>,
     clusters: Vec<Option<Cluster>>,
@@ -135,6 +139,8 @@ struct Network {
     moves: bool,
     /// Whether anything reads its qualities at single moments, and not just in integrals and in what flows set.
     is_sampled: bool,
+    /// Whether it has no clusters to follow between reviews: see [`split`].
+    is_local: bool,
     /// What the next review starts from.
     stale_tracks: Vec<u32>,
     is_stale: bool,
@@ -212,6 +218,8 @@ struct Part {
     sampled: Vec<[f64; 2]>,
     /// Their room in the latest trial.
     latest: Vec<f64>,
+    /// The stores and the slots whose qualities may meet or leave their limits in the span, if anything follows them.
+    near_limits: Vec<(u32, usize)>,
     is_listed: bool,
     has_jumped: bool,
     has_rung: bool,
@@ -410,6 +418,8 @@ struct Flow {
     /// Until the next review: whether its want moves, and whether its rate may.
     is_stirred: bool,
     is_moving: bool,
+    /// Whether it then takes just what it wants, and passes all of it on.
+    is_copied: bool,
     draws: Range<usize>,
     deliveries: Range<usize>,
     /// For each slot, whether it leaves that quality behind. Empty if it leaves none.
@@ -421,7 +431,7 @@ struct Flow {
     books: ledger::FlowBooks,
     /// With none, it gets all that it wants from its first source.
     cluster: Option<u32>,
-    /// Whether anything has read its qualities.
+    /// Whether a trial has read its qualities.
     is_read: bool,
     /// If so, and it takes the qualities of just one store until the next review: where those are.
     sole_supplier: Option<u32>,
@@ -499,6 +509,15 @@ impl Store {
         self.first_rate + total
     }
 
+    /// All of them, which follow each other.
+    fn totals(&self) -> Range<u32> {
+        let end = match self.made {
+            Some(first) => first + self.slots.len(),
+            None => self.spilled.unwrap_or(self.left) + 1 + self.slots.len(),
+        };
+        self.entered as u32..end as u32
+    }
+
     /// The load that comes into a slot.
     #[inline(always)]
     fn inflow(&self, at: usize) -> Cell {
@@ -525,6 +544,15 @@ impl Networks {
     #[inline(always)]
     pub(super) fn total_rates(&self, group: usize) -> &[f64] {
         self.sheet.totals(group)
+    }
+
+    pub(super) fn doubtful_totals(&self) -> &[u32] {
+        &self.doubtful
+    }
+
+    #[inline(always)]
+    pub(super) fn paired_lanes(&self, group: usize) -> (Range<usize>, usize) {
+        self.paired.get(group).cloned().unwrap_or_default()
     }
 
     pub(super) fn has_suspects(&self) -> bool {

@@ -281,7 +281,7 @@ impl State {
         }
         self.working(network, Work::Wanting, |state| state.ration_anew(code, network, room))?;
         let (all, memory) = (&mut self.flow.networks, &mut self.memory);
-        if !moves || all.networks[network].parts.len() > 1 {
+        if !moves || all.networks[network].is_local {
             room.clusters.iter().for_each(|&cluster| all.run_cluster(memory, cluster, None));
             room.flows.iter().for_each(|&flow| all.run_flow(memory, flow));
         }

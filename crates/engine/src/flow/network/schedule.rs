@@ -28,12 +28,15 @@ pub(super) struct Schedule {
     pub terms: Vec<Cell>,
     /// One for each store with qualities, in the order of the part.
     pub intakes: Vec<Intake>,
+    /// Those of them whose handling is quick, and the positions of those whose handling is general.
+    pub quick: Vec<QuickIntake>,
+    pub general: Vec<u32>,
     pub feeds: Vec<Feed>,
     /// For each slot of each intake, the load that comes in steadily.
     pub steady_loads: Vec<f64>,
     /// The deliveries of those feeds whose qualities take work.
     pub worked_out: Vec<u32>,
-    /// Rising: the intakes of the stores that were empty in the review, or have been flushed since.
+    /// The intakes of the stores that were empty in the review.
     pub empty: Vec<u32>,
     pub imports: Vec<Import>,
     /// The stores that feed other parts.
@@ -108,6 +111,22 @@ pub(super) struct Intake {
     pub rise: f64,
 }
 
+/// Where all is that a quick intake reads and sets, for its first slot.
+#[derive(Clone, Debug)]
+pub(super) struct QuickIntake {
+    pub store: u32,
+    /// Addresses.
+    pub amount: u32,
+    pub loads: u32,
+    pub qualities: u32,
+    pub feeds: Range<usize>,
+    pub steady_loads: usize,
+    pub entered: Cell,
+    pub left: Cell,
+    /// Unless it does not spill in the span.
+    pub spilled: Option<Cell>,
+}
+
 /// A delivery whose loads move.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Feed {
@@ -117,15 +136,46 @@ pub(super) struct Feed {
 }
 
 impl Intake {
-    /// Once the depth, the cushion or the flush of its store may have changed.
+    /// Once the depth, the cushion or the flush of its store may have changed. Whether the handling has.
     #[inline(always)]
-    pub fn choose_handling(&mut self, store: &Store) {
+    pub fn choose_handling(&mut self, store: &Store) -> bool {
         let is_simple = store.depth == Depth::Deep && store.cushion == 0.0 && store.flush.is_none();
-        self.handling = match self.handling {
+        let handling = match self.handling {
             Handling::Done if store.depth == Depth::Empty => Handling::Done,
             _ if is_simple && self.is_plain && !self.has_arrivals => Handling::Quick,
             _ => Handling::General,
         };
+        std::mem::replace(&mut self.handling, handling) != handling
+    }
+}
+
+impl Schedule {
+    /// Once the handling of any intake has changed.
+    pub fn sort_intakes(&mut self, stores: &[Store], sheet: &mut Sheet) {
+        self.quick.clear();
+        self.general.clear();
+        for (position, intake) in (0..).zip(&self.intakes) {
+            let store = &stores[intake.store as usize];
+            if intake.handling != Handling::Quick {
+                self.general.extend((intake.handling == Handling::General).then_some(position));
+                continue;
+            }
+            let mut spilled = store.spilled.map(|total| store.rate_of(total + 1));
+            if let Some(first) = spilled.take_if(|_| store.spill == 0.0 && store.cluster.is_none()) {
+                sheet.run(first, store.slots.len()).fill(0.0);
+            }
+            self.quick.push(QuickIntake {
+                store: intake.store,
+                amount: store.amount.words as u32,
+                loads: store.loads.words as u32,
+                qualities: store.slots.start as u32,
+                feeds: intake.feeds.clone(),
+                steady_loads: intake.steady_loads,
+                entered: store.inflow(0),
+                left: store.rate_of(store.left + 1),
+                spilled,
+            });
+        }
     }
 }
 
@@ -191,9 +241,24 @@ impl Networks {
         self.schedule_stores(memory, part, &mut schedule);
         if self.network_around(part).slots > 0 {
             self.schedule_intakes(part, &mut schedule);
+            schedule.sort_intakes(&self.stores, &mut self.sheet);
             self.schedule_exports(memory, part, &mut schedule);
         }
         self.parts[part].schedule = schedule;
+    }
+
+    /// Lists the totals of a part that may err by more than its lanes. A want on a line is as smooth as its driver, and
+    /// what leaves a store is as smooth as its loads, unless its qualities follow what comes in.
+    pub(super) fn list_doubtful_totals(&mut self, part: usize) {
+        let Schedule { copies, flows, sums, intakes, general, .. } = &self.parts[part].schedule;
+        for &flow in copies.iter().map(|copy| &copy.flow).chain(flows) {
+            let flow = &self.flows[flow as usize];
+            self.doubtful.extend([flow.total].into_iter().chain(flow.lacked).map(|total| total as u32));
+        }
+        let general = general.iter().map(|&position| &intakes[position as usize].store);
+        for &store in sums.iter().map(|sums| &sums.store).chain(general) {
+            self.doubtful.extend(self.stores[store as usize].totals());
+        }
     }
 
     fn find_stirred_flows(&mut self, part: usize) {
@@ -206,11 +271,11 @@ impl Networks {
         }
     }
 
-    /// A split network has none to follow: see [`super::split`].
+    /// A local network has none to follow: see [`super::split`].
     fn schedule_clusters(&mut self, memory: &Memory, part: usize, schedule: &mut Schedule) {
         let clusters = &mut schedule.clusters;
         clusters.clear();
-        if self.network_around(part).parts.len() > 1 {
+        if self.network_around(part).is_local {
             return;
         }
         let own = &self.parts[part];
@@ -232,13 +297,13 @@ impl Networks {
         schedule.lines.clear();
         schedule.copies.clear();
         schedule.flows.clear();
-        let is_split = self.network_around(part).parts.len() > 1;
+        let is_local = self.network_around(part).is_local;
         for position in 0..self.parts[part].flows.len() {
             let number = self.parts[part].flows[position];
             let flow = &self.flows[number as usize];
             if flow.is_simple && flow.cluster.is_none() {
                 self.sheet[flow.taken] = flow.word(memory, flow_word::WANT);
-            } else {
+            } else if !is_local {
                 self.run_flow(memory, number);
             }
             if self.flows[number as usize].is_read {
@@ -250,10 +315,10 @@ impl Networks {
             }
             let cell = match flow.cluster {
                 None => flow.is_simple.then_some(flow.taken),
-                Some(_) => is_split.then(|| if self.is_let_through(flow) { flow.taken } else { flow.lack }),
+                Some(_) => is_local.then(|| if self.is_let_through(flow) { flow.taken } else { flow.lack }),
             };
             let want = (flow.record + flow_word::WANT) as u32;
-            if let (Some(cell), true) = (cell, is_split) {
+            if let Some(cell) = cell {
                 self.sheet[cell] = memory.float(want as usize);
             }
             match (flow.line.zip(flow.driver).filter(|_| flow.is_stirred), cell) {
@@ -265,6 +330,9 @@ impl Networks {
                 (None, None) => {}
             }
             schedule.flows.extend(cell.is_none().then_some(number));
+            let flow = &mut self.flows[number as usize];
+            flow.is_copied = cell == Some(flow.taken);
+            flow.is_moving = flow.is_copied || cell.is_none();
         }
     }
 
@@ -298,9 +366,7 @@ impl Networks {
                 terms.push(cell);
                 own.counts[sum] += 1;
                 match (flow.line, flow.driver) {
-                    (Some(line), Some(driver))
-                        if driver.store == number && flow.is_simple && flow.cluster.is_none() =>
-                    {
+                    (Some(line), Some(driver)) if driver.store == number && flow.is_moving && flow.is_copied => {
                         lines[sum].base += line.base;
                         lines[sum].slope += line.slope;
                     }

@@ -14,6 +14,10 @@ const FEW_TICKS: f64 = 64.0;
 /// The share of its amount that a store with qualities may lose in one step, and below which the step is cut short.
 const MOST_LOST: f64 = 0.8;
 const LOW_WATER: f64 = 0.1;
+/// A crust matters if this many times the error that a load may have is carried off while it dissolves.
+const CRUST_THAT_MATTERS: f64 = 20.0;
+/// The sizes that lanes borrow are looked at in a review, and in one of so many steps.
+const STEPS_OF_A_SIZE: u64 = 4;
 /// A store that lasts so many steps has no say in their length.
 const FAR_FROM_EMPTY: f64 = 8.0;
 /// For how many spans the sizes of the loads of a store that holds this share of its greatest amount are left as they
@@ -283,7 +287,8 @@ impl State {
             for position in 0..self.flow.networks.parts[part].transits.len() {
                 limit = limit.min(self.transit_limit(self.flow.networks.parts[part].transits[position]));
             }
-            self.set_least_sizes(part, group);
+            self.set_least_sizes(part, group, is_reviewed);
+            self.flow.networks.list_doubtful_totals(part);
         }
         Ok(limit)
     }
@@ -295,11 +300,16 @@ impl State {
             self.start_filling(code, part)?;
         }
         let (now, mut limit) = (self.now(), Ticks::MAX);
+        let mut is_sorted = true;
         for position in 0..self.flow.networks.parts[part].stores.len() {
             let Intake { store, outflow, rise, .. } = self.flow.networks.parts[part].schedule.intakes[position];
             limit = limit.min(self.prepare_mixing(store, outflow, rise, is_reviewed));
             let all = &mut self.flow.networks;
-            all.parts[part].schedule.intakes[position].choose_handling(&all.stores[store as usize]);
+            is_sorted &= !all.parts[part].schedule.intakes[position].choose_handling(&all.stores[store as usize]);
+        }
+        if !is_sorted {
+            let all = &mut self.flow.networks;
+            all.parts[part].schedule.sort_intakes(&all.stores, &mut all.sheet);
         }
         let own = &mut self.flow.networks.parts[part];
         let solver = &mut self.flow.groups[own.group as usize].solver;
@@ -409,8 +419,8 @@ impl State {
             // The first drops dissolve a crust, and the quality then has a kink, which steps would find only by failing.
             if load > 2.0 * slot.limit * amount && rise > 0.0 && is_reviewed {
                 let ticks = (load / slot.limit - amount) / (rise + outflow);
-                if ticks * outflow * slot.limit > all.tolerance * least {
-                    dissolved_in = Some(dissolved_in.map_or(ticks, |other| other.max(ticks)));
+                if ticks * outflow * slot.limit > CRUST_THAT_MATTERS * all.tolerance * least {
+                    dissolved_in = Some(dissolved_in.map_or(ticks, |other| other.min(ticks)));
                 }
             }
         }
@@ -441,13 +451,16 @@ impl State {
     }
 
     /// Lanes that start from 0 cannot be held to a share of their own size. They borrow one from their network.
-    fn set_least_sizes(&mut self, part: usize, group: usize) {
+    fn set_least_sizes(&mut self, part: usize, group: usize, is_reviewed: bool) {
         let now = self.now();
         let (all, solver) = (&mut self.flow.networks, &mut self.flow.groups[group].solver);
         let own = &mut all.parts[part];
         let scales = &all.networks[own.network as usize].scales;
         let moving = own.schedule.copies.iter().map(|copy| &copy.flow).chain(&own.schedule.flows);
         moving.for_each(|&flow| all.flows[flow as usize].note_greatest(&self.memory));
+        if !is_reviewed && own.size > 0.0 && !solver.counts().steps.is_multiple_of(STEPS_OF_A_SIZE) {
+            return;
+        }
         let stores = || own.stores.iter().map(|&store| &all.stores[store as usize]);
         let brief = FEW_TICKS / all.ticks_per_time / LEAST_AMOUNT;
         let sizes = stores().map(|it| solver.value(it.amount.first, now).max(solver.total_so_far(it.entered)));

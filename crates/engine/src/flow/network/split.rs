@@ -1,7 +1,7 @@
 //! A network that moves, in parts that take their own steps.
 //!
-//! Lowering splits a network only where the rates between stores change in reviews alone. A want that moves belongs to a
-//! flow with one end, and reads only the amount there. That amount then keeps its direction, and is not limited while it
+//! Lowering splits only a *local* network, whose rates between stores change in reviews alone. A want that moves belongs
+//! to a flow with one end, and reads only the amount there. That amount then keeps its direction, and is not limited while it
 //! moves, so no cluster needs to be followed.
 //!
 //! What remains are qualities, and they go only downstream. A store that feeds another part keeps the integral of each of
@@ -11,6 +11,9 @@
 use super::*;
 use crate::State;
 use crate::layout::cell;
+
+/// A part with no more inlets than this may as well end a span wherever one of those that feed it does.
+const FEW_INLETS: usize = 8;
 
 /// What one source adds to a quality of a delivery from another part.
 #[derive(Clone, Copy, Debug)]
@@ -139,9 +142,11 @@ impl State {
     /// Where the next span of a part that feeds others should end, if it could go that far. Spans that end on multiples
     /// of a power of two share their ends, so a part that many feed takes no more steps than the quickest of them.
     pub(super) fn shared_end(&self, part: usize, limit: Ticks) -> Ticks {
-        let Part { group, ref schedule, .. } = self.flow.networks.parts[part];
+        let group = self.flow.networks.parts[part].group;
         let step = (self.flow.groups[group as usize].solver.next_step() as Ticks).max(1);
-        if schedule.exports.is_empty() || step >= limit - self.now() {
+        let all = &self.flow.networks;
+        let is_shared = all.fed_by(part).any(|fed| all.parts[fed].inlets.len() > FEW_INLETS);
+        if !is_shared || step >= limit - self.now() {
             return limit;
         }
         (self.now() + step) >> step.ilog2() << step.ilog2()

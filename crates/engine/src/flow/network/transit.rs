@@ -190,12 +190,21 @@ impl State {
     /// Once a group has a new span: keeps what its belts take in it, and tells the parts that it feeds.
     pub(in crate::flow) fn remember_span(&mut self, group: usize) {
         for position in 0..self.flow.groups[group].moving_networks.len() {
-            self.restart_downstream(self.flow.groups[group].moving_networks[position] as usize);
+            let part = self.flow.groups[group].moving_networks[position] as usize;
+            self.list_near_limits(part);
+            self.restart_downstream(part);
         }
         let now = self.now();
         let (all, group) = (&mut self.flow.networks, &mut self.flow.groups[group]);
         all.forget_evaluations();
-        for part in group.parts.iter().map(|&part| &all.parts[part as usize]) {
+        all.doubtful.clear();
+        for &part in &group.parts {
+            let part = &mut all.parts[part as usize];
+            for intake in &mut part.schedule.intakes {
+                let store = &all.stores[intake.store as usize];
+                intake.outflow = store.carried + store.spill;
+                intake.rise = store.rise;
+            }
             let network = &all.networks[part.network as usize];
             all.effort.spans += part.stores.len() as u64;
             for store in part.stores.iter().map(|&store| &all.stores[store as usize]).filter(|it| it.pile.is_none()) {

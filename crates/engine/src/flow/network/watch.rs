@@ -19,6 +19,9 @@ const NOISE: f64 = 1e-8;
 /// The solver has followed every want over its step, so a margin has no feature shorter than one of so many pieces.
 const PIECES_OF_A_STEP: i64 = 32;
 
+/// By how many tolerances a quality must pass its limit, or fall short of it, to count as having done so.
+const SATURATION_PLAY: f64 = 10.0;
+
 /// Evaluates a part for later ticks.
 struct Margins<'a> {
     state: &'a mut State,
@@ -58,12 +61,15 @@ impl Guards for Margins<'_> {
             let Part { margins, sampled, .. } = &mut state.flow.networks.parts[self.part];
             let doubtful =
                 margins.iter().zip(&*sampled).filter(|(_, range)| !is_clear(range)).map(|(margin, _)| margin);
-            gaps.extend(doubtful.map(|it| Gap {
+            let gap = |it: Margin| Gap {
                 difference: it.room,
                 scale: it.size * (NOISE / Gap::ROUNDING),
                 flipped: it.room < 0.0,
-            }));
+            };
+            gaps.extend(doubtful.copied().map(gap));
             margins.truncate(of_rates);
+            let near_limits = state.flow.networks.parts[self.part].near_limits.iter();
+            gaps.extend(near_limits.map(|&(store, at)| gap(state.saturation_margin(store, at))));
         } else {
             self.stopped = state.forgive().err();
         }
@@ -115,7 +121,7 @@ impl State {
             let found = Some(motion.until).filter(|&until| until <= next);
             take(&mut next, found);
         }
-        if !own.sampled.iter().all(is_clear) {
+        if !own.sampled.iter().all(is_clear) || !own.near_limits.is_empty() {
             match self.search_margins(code, part, next)? {
                 Found::Flip(tick, _) => (next, changes) = (tick, true),
                 Found::Clear(tick) if tick < next => (next, changes) = (tick, false),
@@ -126,6 +132,42 @@ impl State {
         track.next = next;
         track.flips = changes.then_some(NO_SITE);
         Ok(())
+    }
+
+    /// Once a part has a new span: lists the qualities that may meet their limits in it, or leave them. They have a kink
+    /// there. The solver steps over that, but what follows a quality cannot.
+    pub(super) fn list_near_limits(&mut self, part: usize) {
+        let all = &mut self.flow.networks;
+        let Part { network, group, ref stores, ref mut near_limits, .. } = all.parts[part];
+        if !all.networks[network as usize].is_sampled {
+            return;
+        }
+        let solver = &self.flow.groups[group as usize].solver;
+        near_limits.clear();
+        for &number in stores.iter().filter(|&&store| all.stores[store as usize].depth == Depth::Deep) {
+            let store = &all.stores[number as usize];
+            let amounts = solver.range(store.amount.first);
+            for (at, slot) in all.slots[store.slots.clone()].iter().enumerate().filter(|(_, it)| it.limit.is_finite()) {
+                let [least, most] = solver.range(store.loads.first + at);
+                let keeps_its_side = |amount: &f64| match slot.is_saturated {
+                    true => least >= slot.limit * amount && slot.kept >= slot.limit,
+                    false => most <= slot.limit * amount,
+                };
+                near_limits.extend((!amounts.iter().all(keeps_its_side)).then_some((number, at)));
+            }
+        }
+    }
+
+    /// How far a quality is from meeting its limit, or from leaving it.
+    fn saturation_margin(&self, store: u32, at: usize) -> Margin {
+        let all = &self.flow.networks;
+        let store = &all.stores[store as usize];
+        let slot = &all.slots[store.slots.start + at];
+        let most = slot.limit * (self.lane_value(store.group, store.amount, 0) + store.cushion);
+        let load = self.lane_value(store.group, store.loads, at) + store.cushion * slot.kept;
+        let size = most.abs() + load.abs();
+        let room = if slot.is_saturated { load - most } else { most - load };
+        Margin { room: room + SATURATION_PLAY * all.tolerance * size, size }
     }
 
     fn search_margins(&mut self, code: &Code, part: usize, to: Ticks) -> Fallible<Found> {

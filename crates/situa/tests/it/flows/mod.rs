@@ -99,13 +99,14 @@ fn any_network_keeps_its_balance_and_its_levels() {
     try_wild(seeds(80));
 }
 
-/// Stores that do nothing make a network large enough to be split into parts, and must change nothing else.
+/// Stores that do nothing make a network large enough to be split into parts, and must change nothing else. Nor must
+/// a flow that only seems to move, which has the whole network rationed in every trial.
 #[test]
 fn parts_that_take_their_own_steps_agree_with_one_solver() {
     for seed in seeds(40) {
         let mut network = Network::local(seed);
-        let whole = Run::of(&network, seed);
-        network.idle_stores = 40;
+        let whole = Run::of(network.stirred(true), seed);
+        network.stirred(false).idle_stores = 40;
         let split = Run::of(&network, seed);
         split.check_balances();
         split.check_ranges(&network);

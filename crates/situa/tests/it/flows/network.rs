@@ -9,6 +9,8 @@ pub const END: f64 = 12.0;
 pub const PERIOD: f64 = 4.0;
 pub const SALT_LIMIT: f64 = 20.0;
 
+const STIRRING: &str = " * min(1, 1 + now)";
+
 pub struct Network {
     pub stores: Vec<Store>,
     pub flows: Vec<Flow>,
@@ -224,6 +226,13 @@ impl Network {
             }
         }
         network.with_all_joined()
+    }
+
+    /// Makes the want of the first flow seem to move with time, or not.
+    pub fn stirred(&mut self, is_on: bool) -> &mut Network {
+        let flow = self.flows.iter_mut().find(|flow| flow.wants.is_some()).expect("some flow has a rate");
+        flow.factor = flow.factor.replace(STIRRING, "") + if is_on { STIRRING } else { "" };
+        self
     }
 
     /// A place with no flow has no balance.
