@@ -47,6 +47,12 @@ def waiting() -> None:
         show_each({f"{label}, {size:,} waiting": run(model, waiting=size) for size in (100, 10**4, 10**6)}, "a take")
 
 
+def growth() -> None:
+    for model in sorted((ROOT / "bench/scaling/waits").glob("*.situa")):
+        small, large = best_of(ROUNDS, *(run(f"waits/{model.stem}", size=size) for size in (10**4, 10**5)))
+        show(f"{model.stem.replace('-', ' ')}, ten times the size", large.cpu / small.cpu, "times as long")
+
+
 def calendar() -> None:
     kinds = ("spread", "tied", "far_apart")
     commands = {f"100,000 pending, delays {kind.replace('_', ' ')}": run("crowd", delays=kind) for kind in kinds}
@@ -170,6 +176,7 @@ TOPICS: dict[str, Callable[[], None]] = {
     for topic in (
         lines,
         waiting,
+        growth,
         calendar,
         size,
         replications,

@@ -88,6 +88,29 @@ def ward(end: float) -> float:
     return total / done
 
 
+def shop(machines: int, visits: int, gap: float, end: float) -> float:
+    world = simpy.Environment()
+    resources = [simpy.Resource(world) for _ in range(machines)]
+    stays: list[float] = []
+
+    def job() -> Process:
+        born = world.now
+        for resource in random.choices(resources, k=visits):
+            with resource.request() as turn:
+                yield turn
+                yield world.timeout(random.expovariate(1))
+        stays.append(world.now - born)
+
+    def source() -> Process:
+        while True:
+            yield world.timeout(random.expovariate(1 / gap))
+            world.process(job())
+
+    world.process(source())
+    world.run(end)
+    return sum(stays) / len(stays)
+
+
 def crowd(size: int, end: float) -> float:
     world, done = simpy.Environment(), 0
 
@@ -111,5 +134,6 @@ if __name__ == "__main__":
         "line": lambda: line(20, 2, 1, 1.6, 1e6 * share),
         "crowd": lambda: crowd(100_000, 100 * share),
         "ward": lambda: ward(6e5 * share),
+        "shop": lambda: shop(1000, 5, 1 / 160, 6250 * share),
     }
     print(models[sys.argv[1]]())

@@ -222,10 +222,16 @@ impl State {
             match reactor.role {
                 Role::Handler { .. } if self.memory[cell::RESULT] == 0 => self.memory[address + reactor::STATUS] = 0,
                 Role::Handler { .. } => self.condition_holds(address),
+                // The sensors that rousers have marked take their turns with those that are left.
+                Role::Rouser if self.memory[cell::MARKED] != 0 && !self.is_rousers_turn() => break,
                 _ => {}
             }
         }
         Ok(())
+    }
+
+    fn is_rousers_turn(&self) -> bool {
+        self.turn.last().is_some_and(|&next| self.program.reactors[next as usize].role == Role::Rouser)
     }
 
     /// Makes the handler at an address due, unless it is, or has acted since its condition turned true.

@@ -283,7 +283,9 @@ pub mod pace {
     pub const TICKETS: usize = 11;
     /// [`ALLOWED`] or [`HAPPENED`] in a delay with `interrupted`, or else 0.
     pub const INTERRUPTION: usize = 12;
-    pub const END: usize = 13;
+    /// The first of the frame's [`super::holding`]s that have ever been granted, or 0.
+    pub const HOLDINGS: usize = 13;
+    pub const END: usize = 14;
 
     pub const ALLOWED: u64 = 1;
     pub const HAPPENED: u64 = 2;
@@ -310,27 +312,29 @@ pub mod drawn {
     pub const KEPT: usize = 5;
 }
 
-/// A hold that can be lost to preemption. It starts with a [`link`].
+/// A hold that can be lost to preemption. It starts with a [`node`] of two keys, whose item is its frame.
 pub mod holding {
-    pub const FRAME: usize = 2;
-    /// Or how many entities.
-    pub const AMOUNT: usize = 3;
-    /// When it was lost.
-    pub const SINCE: usize = 4;
-    /// [`NONE`], [`HELD`] or [`LOST`].
-    pub const STATE: usize = 5;
-    /// The [`super::contest`] in one of whose rings it lies.
-    pub const CONTEST: usize = 6;
+    pub const FRAME: usize = super::node::ITEM;
     /// Counts the grants of all holdings.
-    pub const SERIAL: usize = 7;
+    pub const SERIAL: usize = super::node::SERIAL;
+    /// Or how many entities.
+    pub const AMOUNT: usize = 5;
+    /// When it was lost.
+    pub const SINCE: usize = 6;
+    /// [`NONE`], [`HELD`] or [`LOST`].
+    pub const STATE: usize = 7;
+    /// The [`super::contest`] in one of whose trees it lies.
+    pub const CONTEST: usize = 8;
     /// The number of the code that claims it again. That of a later hold also claims those before it.
-    pub const RETAKE: usize = 8;
+    pub const RETAKE: usize = 9;
     /// The address and the number of the words that have its entities, or 0 for one that has gone back.
-    pub const UNITS: usize = 9;
-    pub const SLOTS: usize = 10;
+    pub const UNITS: usize = 10;
+    pub const SLOTS: usize = 11;
     /// The one such word of a hold that is no batch.
-    pub const UNIT: usize = 11;
-    pub const SIZE: usize = 12;
+    pub const UNIT: usize = 12;
+    /// The frame's next holding, or after the last the frame itself. It is 0 until the first grant, and then stays.
+    pub const SIBLING: usize = 13;
+    pub const SIZE: usize = 14;
     /// For a trace, it goes on with its transition and the number of its firing.
     pub const HOLDER: usize = SIZE;
     pub const FIRING: usize = SIZE + 1;
@@ -342,14 +346,74 @@ pub mod holding {
     pub const LOST: u64 = 2;
 }
 
-/// The two rings of the [`holding`]s of a place.
+/// The two [`tree`]s of the [`holding`]s of a place.
 pub mod contest {
-    /// In the order that they were granted.
+    /// As they are preempted: the lowest priority first, then the latest.
     pub const HOLDERS: usize = 0;
-    pub const DISPLACED: usize = 2;
+    /// As they are served: the highest priority first, then the one that has waited longest.
+    pub const DISPLACED: usize = HOLDERS + super::tree::SIZE;
     /// The address of the place's [`super::waits`], or 0 if they are not counted.
-    pub const WAITS: usize = 4;
-    pub const SIZE: usize = 5;
+    pub const WAITS: usize = DISPLACED + super::tree::SIZE;
+    /// The line that last searched the holders, or 0; and the first holding that it has not found unfit, or 0.
+    pub const SEARCHER: usize = WAITS + 1;
+    pub const BOOKMARK: usize = WAITS + 2;
+    pub const SIZE: usize = WAITS + 3;
+}
+
+/// One who may [sleep](crate::sleep). It starts with an [`alarm`], for when it waits for a moment.
+pub mod sleeper {
+    /// Its [`super::node`], and the tree that this lies in while it is awake. With no node, it is its own home.
+    pub const NODE: usize = 4;
+    pub const HOME: usize = 5;
+    /// The reactor that is marked when it wakes.
+    pub const CLAIM: usize = 6;
+    /// The [`super::waitlist`] whose baton it has, or 0; and the bound that it had there.
+    pub const BATON: usize = 7;
+    pub const BATON_BOUND: usize = 8;
+    /// How many of its [`super::listing`]s lie in their lists; 0 while it is awake.
+    pub const LISTED: usize = 9;
+    pub const LISTINGS: usize = 10;
+}
+
+/// A sleeper's place in one [`waitlist`]. In the list's ring, it starts with a [`link`].
+pub mod listing {
+    pub const LEFT: usize = 0;
+    pub const RIGHT: usize = 1;
+    pub const LIST: usize = 2;
+    pub const SLEEPER: usize = 3;
+    /// An int; see [`crate::tree::key`].
+    pub const BOUND: usize = 4;
+    pub const IS_IN_TREAP: usize = 5;
+    /// In the treap: the least bound of it and those below it.
+    pub const LEAST: usize = 6;
+    pub const SIZE: usize = 7;
+}
+
+/// Those who sleep until one value changes.
+pub mod waitlist {
+    /// Those of one home and one bound that came in the order in which they are served. The others lie in a treap.
+    pub const RING: usize = 0;
+    pub const ROOT: usize = 2;
+    pub const COUNT: usize = 3;
+    /// Those of all in the ring, unless its kind is [`CHANGE`].
+    pub const RING_BOUND: usize = 4;
+    pub const RING_HOME: usize = 5;
+    /// If that home has two keys: those of the last who came into the ring.
+    pub const LAST_KEYS: usize = 6;
+    /// The address of its value, which may be [`VALUE`].
+    pub const GAUGE: usize = 8;
+    pub const KIND: usize = 9;
+    pub const VALUE: usize = 10;
+    /// The reactor that rouses it, or 0.
+    pub const SENSOR: usize = 11;
+    pub const SIZE: usize = 12;
+
+    /// The kinds, by what wakes a sleeper.
+    pub const AT_LEAST: u64 = 0;
+    pub const EQUAL: u64 = 1;
+    /// An index gets the key that is its bound.
+    pub const KEY: u64 = 2;
+    pub const CHANGE: u64 = 3;
 }
 
 /// Nodes in the order of their keys, then of their serial numbers.
@@ -358,10 +422,13 @@ pub mod tree {
     pub const FIRST: usize = 1;
     pub const KEYS: usize = 2;
     pub const SIZE: usize = 3;
+
+    /// A node that came to an empty tree has no page until a second comes. It has this plus the tree's address instead.
+    pub const ALONE: usize = 1 << 62;
 }
 
 pub mod node {
-    /// The page of a tree that holds it, or 0.
+    /// The page that holds it, or 0 if it lies in no tree.
     pub const PAGE: usize = 0;
     pub const ITEM: usize = 1;
     pub const SERIAL: usize = 2;

@@ -37,7 +37,7 @@ impl State {
             return Ok(());
         }
         let (program, mut before) = (self.program.clone(), Vec::new());
-        for (observation, values) in self.values_so_far(code)? {
+        for (observation, values) in self.with_sleepers_at_home(|state| state.values_so_far(code))? {
             let (record, count) = (program.record(observation), values.len() as f64);
             // A field is only listed, and a subset only tallied.
             let kind = &program.model[observation.member].kind;
@@ -94,6 +94,8 @@ impl State {
                 }
             }
         }
+        // The order in which they were found must not decide how their sum is rounded.
+        values.values_mut().for_each(|all| all.sort_unstable_by(f64::total_cmp));
         Ok(values)
     }
 

@@ -33,6 +33,7 @@ mod run;
 mod seek;
 pub mod series;
 mod setup;
+pub mod sleep;
 pub mod state;
 mod stays;
 pub mod steer;

@@ -2,17 +2,18 @@
 
 use crate::State;
 use crate::helper::{Fallible, Word};
-use crate::layout::{alarm, contest, holding, link, pace};
+use crate::layout::{alarm, contest, holding, link, node, pace, tree};
 use crate::tree::key;
 use situa_model::Instance;
-use std::cmp::Reverse;
 
 helpers! {
     PREEMPTIBLE = preemptible(contest: usize, own: usize, priority: f64, wanted: f64) -> f64;
     VICTIM = victim(contest: usize, own: usize, priority: f64) -> usize;
-    HELD_UNITS = held_units(batch: usize, contest: usize, own: usize) -> Fallible<usize>;
+    LIST = list_holding(holding: usize) -> Fallible;
+    UNLIST = unlist_holding(holding: usize);
+    RANK_AGAIN = rank_again(frame: usize) -> Fallible;
     DISPLACE = displace(contest: usize, frame: usize) -> Fallible<usize>;
-    DISPLACED = displaced(batch: usize, contest: usize) -> Fallible<usize>;
+    NEXT_LOST = next_lost(holding: usize) -> usize;
     REGAIN = regain(contest: usize, holding: usize);
     FORGO = forgo(holding: usize);
 }
@@ -27,7 +28,7 @@ impl State {
         let mut lost = vec![];
         for (&id, contests) in &self.program.traced_contests {
             for place in self.program.model.instances(id) {
-                let holdings = self.ring_members(contests.at(place.number) + contest::DISPLACED);
+                let holdings = self.nodes(contests.at(place.number) + contest::DISPLACED);
                 let own = holdings.filter(|&it| self.memory[it + holding::HOLDER] == transition.to_word());
                 lost.extend(own.map(|it| (self.memory[it + holding::FIRING], place)));
             }
@@ -43,30 +44,77 @@ impl State {
         self.memory.float(self.frame_of(holding) + alarm::PRIORITY)
     }
 
-    fn unlink(&mut self, member: usize) {
-        let (next, previous) = (self.memory.link(member + link::NEXT), self.memory.link(member + link::PREVIOUS));
-        self.memory.set_link(previous + link::NEXT, next);
-        self.memory.set_link(next + link::PREVIOUS, previous);
+    fn nodes(&self, tree: usize) -> impl Iterator<Item = usize> {
+        let some = |node: usize| (node != 0).then_some(node);
+        std::iter::successors(some(self.memory.link(tree + tree::FIRST)), move |&node| some(self.next_node(node)))
     }
 
-    fn link(&mut self, head: usize, member: usize) {
-        let last = self.memory.link(head + link::PREVIOUS);
-        self.memory.set_link(member + link::PREVIOUS, last);
-        self.memory.set_link(member + link::NEXT, head);
-        self.memory.set_link(last + link::NEXT, member);
-        self.memory.set_link(head + link::PREVIOUS, member);
+    /// The holdings of a frame in one state, of any place.
+    fn holdings(&self, frame: usize, state: u64) -> impl Iterator<Item = usize> {
+        let some = move |holding: usize| (holding != 0 && holding != frame).then_some(holding);
+        let next = move |&holding: &usize| some(self.memory.link(holding + holding::SIBLING));
+        let all = std::iter::successors(some(self.memory.link(frame + pace::HOLDINGS)), next);
+        all.filter(move |&it| self.memory[it + holding::STATE] == state)
     }
 
-    /// The holdings of other firings than that of the frame `own`, in the order that they were granted.
-    fn rivals(&self, contest: usize, own: usize) -> impl Iterator<Item = usize> {
+    /// Puts a holding into the tree of its contest that its state belongs in.
+    fn list_holding(&mut self, holding: usize) -> Fallible {
+        let (frame, contest) = (self.frame_of(holding), self.memory.link(holding + holding::CONTEST));
+        if self.memory[holding + holding::SIBLING] == 0 {
+            let first = self.memory.link(frame + pace::HOLDINGS);
+            self.memory.set_link(holding + holding::SIBLING, if first == 0 { frame } else { first });
+            self.memory.set_link(frame + pace::HOLDINGS, holding);
+        }
+        let priority = self.priority_of(holding);
+        let is_held = self.memory[holding + holding::STATE] == holding::HELD;
+        let (tree, first, second) = if is_held {
+            (contest::HOLDERS, key(priority), -self.memory.int(holding + holding::SERIAL))
+        } else {
+            (contest::DISPLACED, key(-priority), self.memory.int(holding + holding::SINCE))
+        };
+        self.memory.set_int(holding + node::KEYS, first);
+        self.memory.set_int(holding + node::KEYS + 1, second);
+        if is_held && self.memory[contest + contest::SEARCHER] != 0 {
+            let bookmark = self.memory.link(contest + contest::BOOKMARK);
+            if bookmark == 0 || self.precedes(holding, bookmark, 2) {
+                self.memory.set_link(contest + contest::BOOKMARK, holding);
+            }
+        }
+        self.insert(contest + tree, holding)
+    }
+
+    fn unlist_holding(&mut self, holding: usize) {
+        let bookmark = self.memory.link(holding + holding::CONTEST) + contest::BOOKMARK;
+        if self.memory.link(bookmark) == holding {
+            let next = self.next_node(holding);
+            self.memory.set_link(bookmark, next);
+        }
+        self.remove(holding);
+    }
+
+    /// A firing has another priority.
+    fn rank_again(&mut self, frame: usize) -> Fallible {
+        let mut holding = self.memory.link(frame + pace::HOLDINGS);
+        while holding != 0 && holding != frame {
+            if self.memory[holding + holding::STATE] != holding::NONE {
+                self.unlist_holding(holding);
+                self.list_holding(holding)?;
+            }
+            holding = self.memory.link(holding + holding::SIBLING);
+        }
+        Ok(())
+    }
+
+    /// The holdings below a priority, as they are preempted, but for those of the frame `own`.
+    fn rivals(&self, contest: usize, own: usize, priority: f64) -> impl Iterator<Item = usize> {
         let is_rival = move |&it: &usize| self.frame_of(it) != own && self.memory.float(it + holding::AMOUNT) > 0.0;
-        self.ring_members(contest + contest::HOLDERS).filter(is_rival)
+        self.nodes(contest + contest::HOLDERS).take_while(move |&it| self.priority_of(it) < priority).filter(is_rival)
     }
 
     /// How much firings of a lower priority hold, counted until it is as much as is wanted.
     fn preemptible(&mut self, contest: usize, own: usize, priority: f64, wanted: f64) -> f64 {
         let mut total = 0.0;
-        for holding in self.rivals(contest, own).filter(|&it| self.priority_of(it) < priority) {
+        for holding in self.rivals(contest, own, priority) {
             total += self.memory.float(holding + holding::AMOUNT);
             if total >= wanted {
                 break;
@@ -77,46 +125,23 @@ impl State {
 
     /// The frame of the firing with the lowest and latest holding below a priority, or 0.
     fn victim(&mut self, contest: usize, own: usize, priority: f64) -> usize {
-        let lower = self.rivals(contest, own).filter(|&it| self.priority_of(it) < priority);
-        let lowest = lower.reduce(|best, it| if self.priority_of(it) <= self.priority_of(best) { it } else { best });
-        lowest.map_or(0, |holding| self.frame_of(holding))
-    }
-
-    /// Fills a batch with the entities that other firings hold, those of the lowest and latest holding first.
-    fn held_units(&mut self, batch: usize, contest: usize, own: usize) -> Fallible<usize> {
-        let mut holdings = std::mem::take(&mut self.sorting);
-        holdings.extend(self.rivals(contest, own).enumerate());
-        holdings.sort_unstable_by_key(|&(position, it)| (key(self.priority_of(it)), Reverse(position)));
-        let mut batch = self.empty_batch(batch)?;
-        for (_, holding) in holdings.drain(..) {
-            let [first, slots] = [holding::UNITS, holding::SLOTS].map(|part| self.memory.link(holding + part));
-            for slot in (first..first + slots).rev() {
-                if self.memory[slot] != 0 {
-                    batch = self.push_to_batch(batch, self.memory.link(slot))?;
-                }
-            }
-        }
-        self.sorting = holdings;
-        Ok(batch)
+        self.rivals(contest, own, priority).next().map_or(0, |holding| self.frame_of(holding))
     }
 
     /// Takes a firing's latest holding of a place from it, and gives that; 0 if it has none left. The caller gives back
     /// what was held.
     fn displace(&mut self, contest: usize, frame: usize) -> Fallible<usize> {
-        let Some(holding) =
-            self.ring_members(contest + contest::HOLDERS).filter(|&it| self.frame_of(it) == frame).last()
-        else {
-            return Ok(0);
-        };
-        self.unlink(holding);
+        let own = self.holdings(frame, holding::HELD).filter(|&it| self.memory.link(it + holding::CONTEST) == contest);
+        let Some(holding) = own.max_by_key(|&it| self.memory[it + holding::SERIAL]) else { return Ok(0) };
+        self.unlist_holding(holding);
         if self.memory[frame + pace::INTERRUPTION] != 0 {
             self.memory[holding + holding::STATE] = holding::NONE;
             self.interrupt(frame);
             return Ok(holding);
         }
-        self.link(contest + contest::DISPLACED, holding);
         self.memory[holding + holding::STATE] = holding::LOST;
         self.memory.set_int(holding + holding::SINCE, self.now());
+        self.list_holding(holding)?;
         self.pause_pace(frame);
         self.memory[frame + pace::ASIDE] += 1;
         match self.memory.link(contest + contest::WAITS) {
@@ -136,31 +161,24 @@ impl State {
         }
     }
 
-    /// Fills a batch with the latest lost holding of each firing: by priority, then the one that has waited longest,
-    /// then the one that was granted first.
-    fn displaced(&mut self, batch: usize, contest: usize) -> Fallible<usize> {
-        let mut lost = std::mem::take(&mut self.sorting);
-        lost.extend(self.ring_members(contest + contest::DISPLACED).map(|it| (self.frame_of(it), it)));
-        let word = |holding: usize, part: usize| self.memory.int(holding + part);
-        lost.sort_unstable_by_key(|&(frame, it)| {
-            (frame, Reverse((word(it, holding::RETAKE), word(it, holding::SERIAL))))
-        });
-        lost.dedup_by_key(|&mut (frame, _)| frame);
-        lost.sort_unstable_by_key(|&(_, it)| {
-            (Reverse(key(self.priority_of(it))), word(it, holding::SINCE), word(it, holding::SERIAL))
-        });
-        let mut batch = self.empty_batch(batch)?;
-        for (_, holding) in lost.drain(..) {
-            batch = self.push_to_batch(batch, holding)?;
+    /// From this lost holding on, the first that is the latest which its firing has lost of the place, or 0.
+    fn next_lost(&mut self, mut holding: usize) -> usize {
+        let age = |it: usize| (self.memory[it + holding::RETAKE], self.memory[it + holding::SERIAL]);
+        let contest = |it: usize| self.memory[it + holding::CONTEST];
+        while holding != 0
+            && self
+                .holdings(self.frame_of(holding), holding::LOST)
+                .any(|other| contest(other) == contest(holding) && age(other) > age(holding))
+        {
+            holding = self.next_node(holding);
         }
-        self.sorting = lost;
-        Ok(batch)
+        holding
     }
 
     /// A lost holding is no longer asked for.
     fn forgo(&mut self, holding: usize) {
         let (frame, contest) = (self.frame_of(holding), self.memory.link(holding + holding::CONTEST));
-        self.unlink(holding);
+        self.remove(holding);
         self.memory[holding + holding::STATE] = holding::NONE;
         self.memory[frame + pace::ASIDE] -= 1;
         match self.memory.link(contest + contest::WAITS) {
@@ -169,11 +187,10 @@ impl State {
         }
     }
 
-    /// A lost holding is granted again, by its own place or by another of its line.
+    /// A lost holding is granted again, by its own place or by another of its line. The caller lists it.
     fn regain(&mut self, contest: usize, holding: usize) {
         let frame = self.frame_of(holding);
         self.forgo(holding);
-        self.link(contest + contest::HOLDERS, holding);
         self.memory[holding + holding::STATE] = holding::HELD;
         self.memory.set_link(holding + holding::CONTEST, contest);
         self.resume_pace(frame);

@@ -38,6 +38,8 @@ pub struct Program {
     pub timelines: Vec<Timeline>,
     pub flow: crate::flow::Plan,
     pub waits: Vec<Wait>,
+    /// All [`crate::layout::waitlist`]s, and how many there are of each sort.
+    pub waitlists: Vec<(Records, u32)>,
     /// In the order of their observations.
     pub censuses: Vec<crate::left_out::Census>,
     pub resources: HashMap<MemberId, Resource>,
@@ -106,6 +108,8 @@ pub struct Reactor {
 pub enum Role {
     /// Runs before the next action, and does what is no action itself, such as setting an alarm.
     Sensor,
+    /// A sensor that wakes [sleepers](crate::sleep). It runs before all others, which then find them awake.
+    Rouser,
     /// Gives its condition as the result. `entry + 1` is its action.
     Handler { repeats: bool },
     /// Makes a scenario's move if it can, and gives whether it did.

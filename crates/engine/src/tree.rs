@@ -6,6 +6,7 @@
 use crate::State;
 use crate::helper::Fallible;
 use crate::layout::node::{KEYS, PAGE, SERIAL};
+use crate::layout::tree::ALONE;
 use crate::layout::{cell, tree};
 
 helpers! {
@@ -41,7 +42,28 @@ fn slot(page: usize, position: usize) -> usize {
 }
 
 impl State {
+    #[inline(always)]
     pub(crate) fn insert(&mut self, tree: usize, node: usize) -> Fallible {
+        let first = self.memory.link(tree + tree::FIRST);
+        if first == 0 {
+            self.memory.set_link(tree + tree::FIRST, node);
+            self.memory.set_link(node + PAGE, ALONE | tree);
+            return Ok(());
+        }
+        if self.is_alone(first) {
+            self.memory[tree + tree::FIRST] = 0;
+            self.insert_in_page(tree, first)?;
+        }
+        self.insert_in_page(tree, node)
+    }
+
+    #[inline(always)]
+    fn is_alone(&self, node: usize) -> bool {
+        self.memory.link(node + PAGE) & ALONE != 0
+    }
+
+    #[inline(never)]
+    fn insert_in_page(&mut self, tree: usize, node: usize) -> Fallible {
         let (keys, word) = (self.memory.link(tree + tree::KEYS), |part| self.memory.int(node + part));
         let head = match keys {
             0 => (word(SERIAL), 0),
@@ -64,11 +86,19 @@ impl State {
     }
 
     /// Takes a node out of its tree, if it is in one.
+    #[inline(always)]
     pub(crate) fn remove(&mut self, node: usize) {
-        let mut page = self.memory.link(node + PAGE);
-        if page == 0 {
-            return;
+        let page = self.memory.link(node + PAGE);
+        if page & ALONE != 0 {
+            self.memory[(page ^ ALONE) + tree::FIRST] = 0;
+            self.memory[node + PAGE] = 0;
+        } else if page != 0 {
+            self.remove_from_page(node, page);
         }
+    }
+
+    #[inline(never)]
+    fn remove_from_page(&mut self, node: usize, mut page: usize) {
         let (tree, mut position) = (self.memory.link(page + TREE), self.position(page, node));
         if self.memory.link(tree + tree::FIRST) == node {
             let next = self.node_from(page, 1);
@@ -95,16 +125,16 @@ impl State {
     }
 
     /// The node after this one, or 0.
-    pub(crate) fn next_node(&mut self, node: usize) -> usize {
+    pub(crate) fn next_node(&self, node: usize) -> usize {
         let page = self.memory.link(node + PAGE);
-        self.node_from(page, self.position(page, node) + 1)
+        if self.is_alone(node) { 0 } else { self.node_from(page, self.position(page, node) + 1) }
     }
 
     /// The first node whose first key is this one, or 0.
     pub(crate) fn seek(&mut self, tree: usize, key: i64) -> usize {
-        let root = self.memory.link(tree + tree::ROOT);
-        if root == 0 {
-            return 0;
+        let (root, first) = (self.memory.link(tree + tree::ROOT), self.memory.link(tree + tree::FIRST));
+        if first == 0 || self.is_alone(first) {
+            return if first != 0 && self.memory.int(first + KEYS) == key { first } else { 0 };
         }
         let (page, position) = self.descend(root, |page, position| key <= self.head(slot(page, position)).0);
         if position < self.memory.link(page + COUNT) && self.head(slot(page, position)).0 != key {
@@ -204,7 +234,8 @@ impl State {
         (self.memory.int(slot), self.memory.int(slot + 1))
     }
 
-    fn precedes(&self, node: usize, other: usize, keys: usize) -> bool {
+    #[inline(always)]
+    pub(crate) fn precedes(&self, node: usize, other: usize, keys: usize) -> bool {
         let differing = (KEYS..KEYS + keys).find(|&part| self.memory[node + part] != self.memory[other + part]);
         let part = differing.unwrap_or(SERIAL);
         self.memory.int(node + part) < self.memory.int(other + part)

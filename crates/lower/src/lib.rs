@@ -17,6 +17,7 @@ mod marks;
 mod net;
 mod replay;
 mod schedule;
+mod sleep;
 mod start;
 mod steer;
 mod survey;

@@ -10,7 +10,7 @@ use situa_diagnostics::Diagnostic;
 use situa_engine::alarm::{self, Class};
 use situa_engine::helper::Helper;
 use situa_engine::layout::{batch, cell, link, reactor, supply};
-use situa_engine::program::{Decision, Reactor, Records, Resource, Site, Supply, Wait};
+use situa_engine::program::{Decision, Reactor, Records, Resource, Role, Site, Supply, Wait};
 use situa_engine::series::Timeline;
 use situa_engine::steer::Steering;
 use situa_engine::{Program, checked};
@@ -61,6 +61,7 @@ pub struct Made {
     pub timelines: Vec<Timeline>,
     pub flow: situa_engine::flow::Plan,
     pub waits: Vec<Wait>,
+    pub waitlists: Vec<(Records, u32)>,
     pub censuses: Vec<situa_engine::left_out::Census>,
     pub resources: HashMap<MemberId, Resource>,
     pub traced_contests: HashMap<MemberId, Records>,
@@ -306,6 +307,7 @@ impl<'a> Lowering<'a> {
             batches: made.batches,
             timelines: made.timelines,
             waits: made.waits,
+            waitlists: made.waitlists,
             censuses: made.censuses,
             resources: made.resources,
             traced_contests: made.traced_contests,
@@ -336,12 +338,13 @@ impl<'a> Lowering<'a> {
 }
 
 /// All reactors by their numbers. Those of one instance rank as they were found, which is in the order of its text.
+/// Rousers rank before all others.
 fn ranked(model: &Model, mut bound: Vec<(Reactors, FunctionId, u32)>) -> Vec<Reactor> {
     bound.sort_by_key(|(reactors, ..)| reactors.first);
     let (position, mut reactors, mut order) = (model.text_order(), Vec::new(), Vec::new());
     for (Reactors { member, role, .. }, function, entry) in bound {
         for instance @ Instance { number, .. } in model.instances(member) {
-            order.push((position(instance), reactors.len()));
+            order.push(((role != Role::Rouser, position(instance)), reactors.len()));
             reactors.push(Reactor { function, entry, instance: number, rank: 0, role });
         }
     }

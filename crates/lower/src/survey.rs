@@ -5,7 +5,7 @@ use crate::net::Index;
 use situa_engine::program::Role;
 use situa_model::{Instances, MemberId, Source};
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 /// Names something that is made once for a part of the model, by that part's address and a purpose.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -65,6 +65,10 @@ pub struct Survey<'a> {
     /// By their member.
     pub tracked: RefCell<BTreeMap<MemberId, Vec<Tracked>>>,
     pub indexes: RefCell<Vec<Index<'a>>>,
+    /// For a place, the keys of the waitlists that are roused where it is filled, and whether their hurdles are plain.
+    pub awaited_places: RefCell<HashMap<MemberId, Vec<(Key, bool)>>>,
+    /// Those of the waitlists that are roused where an index gets an entry.
+    pub awaited_keys: RefCell<HashSet<Key>>,
     frame_parts: RefCell<HashMap<(MemberId, Key), usize>>,
     frame_sizes: RefCell<HashMap<MemberId, usize>>,
 }

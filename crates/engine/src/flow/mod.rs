@@ -185,14 +185,17 @@ impl Flow {
         self.groups.is_empty() && self.lines.is_empty()
     }
 
-    /// The work of all solvers.
+    /// The work of all solvers that have states.
     pub(crate) fn counts(&self) -> Counts {
-        self.groups.iter().map(|group| group.solver.counts()).fold(Counts::default(), |all, one| Counts {
-            steps: all.steps + one.steps,
-            stiff_steps: all.stiff_steps + one.stiff_steps,
-            rejected: all.rejected + one.rejected,
-            evaluations: all.evaluations + one.evaluations,
-        })
+        self.groups.iter().filter(|group| !group.lanes.is_empty()).map(|group| group.solver.counts()).fold(
+            Counts::default(),
+            |all, one| Counts {
+                steps: all.steps + one.steps,
+                stiff_steps: all.stiff_steps + one.stiff_steps,
+                rejected: all.rejected + one.rejected,
+                evaluations: all.evaluations + one.evaluations,
+            },
+        )
     }
 
     pub(crate) fn bytes(&self) -> usize {

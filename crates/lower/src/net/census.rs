@@ -52,14 +52,21 @@ impl<'a> Lowering<'a> {
                         if let Some(filter) = filter {
                             shortcut.steps.insert(0, Step::Test(filter, true));
                         }
-                        self.census_of_places(id, take, entity, shortcut);
+                        self.census_of_places(id, take, entity, shortcut, filter.is_some());
                     }
                 }
             }
         }
     }
 
-    fn census_of_places(&self, id: MemberId, take: &'a Selection, entity: LocalId, shortcut: Shortcut<'a>) {
+    fn census_of_places(
+        &self,
+        id: MemberId,
+        take: &'a Selection,
+        entity: LocalId,
+        shortcut: Shortcut<'a>,
+        is_filtered: bool,
+    ) {
         let places = take.from.iter().filter_map(|place| match place {
             PlaceRef::Member(place) if outer_locals(place.indices.iter().map(Node::Expr)).is_empty() => Some(place),
             _ => None,
@@ -89,6 +96,28 @@ impl<'a> Lowering<'a> {
             .chain(&self.model[id].gate)
             .any(|expr| Node::Expr(expr).any_expr(|kind| matches!(kind, ExprKind::Index(_))));
         let instances = self.model[id].instances().min(if differs { u32::MAX } else { 1 });
+        let route =
+            places.first().filter(|it| places.len() == 1 && it.indices.is_empty() && is_filtered).and_then(|&it| {
+                let indexes = self.survey.indexes.borrow();
+                indexes.iter().find(|index| std::ptr::eq(index.source, it) && !index.route.is_empty()).cloned()
+            });
+        if let Some(index) = route.filter(|_| self.model[id].gate.is_none()) {
+            // Each entity is shown only to the instances that have its key.
+            return self.census(id, shortcut.counts_in, 1, move |code| {
+                let count_all_in = |place| {
+                    code.for_ring(code.ring(place), |record| {
+                        code.for_routed(&index, record, code.b.int(0), |taker| {
+                            let code = code.within(id, taker);
+                            [entity, take.candidate].into_iter().for_each(|local| code.local(local).set(record));
+                            code.count_in(&shortcut, record);
+                        });
+                    });
+                };
+                for &place in [&index.source.member].into_iter().chain(&earlier) {
+                    code.b.count(0, code.model[place].instances(), |it| count_all_in(PlaceAt::Member(place, it)));
+                }
+            });
+        }
         self.census(id, shortcut.counts_in, instances, move |code| {
             let count_all_in = |ring| {
                 code.for_ring(ring, |record| {

@@ -1,20 +1,34 @@
 //! Delays: plain ones, and those with a pace, which can change speed, end early, be put aside or be drawn again.
 
+use super::conjuncts;
 use crate::code::{Code, values};
 use crate::flow::{Duty, Operand};
+use crate::sleep::{Cue, Sleeper, size_of_sleeper};
 use crate::survey::Key;
 use situa_diagnostics::Span;
 use situa_engine::alarm::Class;
 use situa_engine::flow::work;
-use situa_engine::layout::{cell, drawn, link, pace};
+use situa_engine::layout::{cell, drawn, link, node, pace, tree};
 use situa_engine::pace as paces;
 use situa_engine::program::Role;
 use situa_engine::trace::Tell;
+use situa_engine::tree as trees;
 use situa_ir::{Float, Int, Type};
 use situa_model::{Comparison, Delay, Expr, ExprKind, Node, Selection};
 
-/// The record of a delay that watches something: how many firings are in it, and their ring.
+/// The record of a delay that watches something: how many firings are in it, and their ring. If they sleep, the tree of
+/// those who are awake follows.
 const RING: usize = 1;
+const AWAKE: usize = RING + link::SIZE;
+
+/// The firings of a delay that sleep until something of their own changes.
+struct Sleep<'a, 'b> {
+    sleeper: Sleeper<'a, 'b>,
+    /// What could change a firing's speed.
+    pace: Vec<Cue<'a>>,
+    /// Where its node lies in its frame. That has no keys, and the sleeper follows it.
+    node: usize,
+}
 
 pub fn is_steered(delay: &Delay) -> bool {
     delay.speed.is_some() || delay.only_while.is_some() || delay.until.is_some()
@@ -107,9 +121,8 @@ impl<'a, 'b> Code<'a, 'b> {
         let is_shared = !steering().any(|expr| Node::Expr(expr).any_expr(|kind| matches!(kind, ExprKind::Local(_))));
         let duty = Duty::Pace(is_shared);
         followers.inspect(|&followers| self.all.watch_as(followers, duty, |watch| watch.exprs(steering())));
-        self.all.watch(reactors, |watch| watch.exprs(steering().filter(|_| !moves).chain(&delay.until)));
         let note_change = || self.b.when(self.b.int(self.is_tracked()), || self.mark(self.reactor(reactors), false));
-        let records = self.waiting_records(key, span, RING + link::SIZE, |record| self.all.preset_ring(record + RING));
+        let records = self.waiting_records(key, span, AWAKE + tree::SIZE, |record| self.all.preset_ring(record + RING));
         let (record, part) = (|| self.at(records, self.instance()), self.frame_part(Key::only("steering"), link::SIZE));
         let cut_short_if_due = || {
             delay
@@ -129,11 +142,22 @@ impl<'a, 'b> Code<'a, 'b> {
             }
             false => self.b.int(true),
         };
+        let sleep = self.plan_delay(delay).filter(|_| !reads_held).map(|(pace, hurdles)| {
+            let size = node::KEYS + size_of_sleeper(&hurdles);
+            let node = self.frame_part(Key::only("steered sleeper").numbered(size as u64), size);
+            Sleep { sleeper: self.sleeper(hurdles), pace, node }
+        });
+        if sleep.is_none() {
+            self.all.watch(reactors, |watch| watch.exprs(steering().filter(|_| !moves).chain(&delay.until)));
+        }
         let look_on_regain = |reactor: Int<'b>| _ = reads_held.then(|| (self.frame() + pace::CLAIM).store(reactor));
 
         self.suspend(Class::Timer, || {
             look_on_regain(self.reactor(reactors));
-            self.link(record() + RING, self.frame() + part);
+            match &sleep {
+                Some(sleep) => self.start_steered_sleep(sleep, record() + AWAKE, self.reactor(reactors)),
+                None => self.link(record() + RING, self.frame() + part),
+            }
             record().increase(1);
             self.start_pace(
                 self.frame(),
@@ -156,15 +180,21 @@ impl<'a, 'b> Code<'a, 'b> {
 
         self.all.bind(reactors, self.function, self.next_entry());
         self.enter_with_instance();
-        self.for_ring(record() + RING, |member| {
-            self.reload(member - part);
-            self.b.when(has_entities(), || {
-                if !moves && steering().next().is_some() {
-                    self.help(&paces::SET_SPEED, values![self.frame(), self.speed(delay)]);
-                }
-                cut_short_if_due();
-            });
-        });
+        let set_speed = || {
+            if !moves && steering().next().is_some() {
+                self.help(&paces::SET_SPEED, values![self.frame(), self.speed(delay)]);
+            }
+        };
+        match &sleep {
+            Some(sleep) => self.steer_those_awake(delay, sleep, record() + AWAKE, set_speed),
+            None => self.for_ring(record() + RING, |member| {
+                self.reload(member - part);
+                self.b.when(has_entities(), || {
+                    set_speed();
+                    cut_short_if_due();
+                });
+            }),
+        }
         if let Some(followers) = followers {
             self.all.bind(followers, self.function, self.next_entry());
             self.reload(self.enter_with_alarm());
@@ -175,9 +205,39 @@ impl<'a, 'b> Code<'a, 'b> {
         self.b.place(over);
         look_on_regain(self.b.int(0));
         note_change();
-        self.unlink(self.frame() + part);
+        match &sleep {
+            Some(sleep) => {
+                self.quit_sleep(self.frame() + sleep.node + node::KEYS);
+                self.help(&trees::REMOVE, values![self.frame() + sleep.node]);
+            }
+            None => self.unlink(self.frame() + part),
+        }
         record().increase(-1);
         self.end_pace(self.frame(), &delay.length);
+    }
+
+    /// The firing is awake until the delay's sensor has looked at it.
+    fn start_steered_sleep(&self, sleep: &Sleep<'a, 'b>, awake: Int<'b>, sensor: Int<'b>) {
+        let node = self.frame() + sleep.node;
+        (node + node::ITEM).store(self.frame());
+        (node + node::SERIAL).store(self.scratch(Key::only("steered delays")).increase(1));
+        self.start_sleeper(node + node::KEYS, node, awake, sensor);
+        self.help(&trees::INSERT, values![awake, node]);
+        self.mark(sensor, false);
+    }
+
+    /// Every firing that is awake gets its speed, and sleeps again.
+    fn steer_those_awake(&self, delay: &'a Delay, sleep: &Sleep<'a, 'b>, awake: Int<'b>, set_speed: impl FnOnce()) {
+        let (frame, end, sleeper) = (self.b.empty_slot(Type::Int), self.b.label(), &sleep.sleeper);
+        let next = self.walk_awake(sleeper, (awake, node::KEYS as i64), frame, end, || {});
+        self.reload(frame.int());
+        set_speed();
+        if let Some(until) = &delay.until {
+            conjuncts(Some(until)).into_iter().for_each(|part| self.require_or_sleep(part, &[sleeper], next));
+            self.help(&paces::CUT_SHORT, values![self.frame()]);
+        }
+        self.fall_asleep(sleeper, if delay.until.is_some() { &[] } else { &sleep.pace });
+        self.b.place(end);
     }
 
     fn speed(&self, delay: &'a Delay) -> Float<'b> {

@@ -7,7 +7,7 @@ use crate::code::{Code, values};
 use crate::survey::{Key, Shift};
 use situa_diagnostics::{Diagnostic, Span};
 use situa_engine::layout::holding::{FIRING, HOLDER};
-use situa_engine::layout::{batch, contest, holding};
+use situa_engine::layout::{batch, holding};
 use situa_engine::{ROUNDING, batch as batches, preempt};
 use situa_ir::{Float, Int, Slot};
 use situa_model::{Action, ActionKind, Line, LineKind, LocalId, Node, PlaceRef, Release};
@@ -51,7 +51,7 @@ impl<'a, 'b> Code<'a, 'b> {
         self.all.facts.places.may_lose(line).then(|| self.frame_part(Key::of(line, "holding"), size))
     }
 
-    /// Lists a holding for the first time.
+    /// Prepares a holding for its first grant.
     pub fn start_holding(&self, place: PlaceAt<'b>, holding: Int<'b>) {
         (holding + holding::FRAME).store(self.frame());
         (holding + holding::STATE).store(holding::HELD);
@@ -61,12 +61,12 @@ impl<'a, 'b> Code<'a, 'b> {
             (holding + HOLDER).store(self.own_spot());
             (holding + FIRING).store(self.firing_number().load());
         }
-        self.link(self.contest(place) + contest::HOLDERS, holding);
     }
 
-    /// Notes in a holding what it has just been granted.
+    /// Notes in a holding what it has just been granted, and lists it among the holders.
     pub fn fill_holding(&self, line: &Found<'a, 'b>, holding: Int<'b>) {
         (holding + holding::SERIAL).store(self.scratch(Key::only("holdings")).increase(1));
+        self.help(&preempt::LIST, values![holding]);
         let Some(selection) = line.line.selection() else {
             return (holding + holding::AMOUNT).store_float(line.amount.expect("it is an amount"));
         };
@@ -195,7 +195,7 @@ impl<'a, 'b> Code<'a, 'b> {
                 self.give_back(place, given, span);
             }
             b.when(has.load_float().le(0.0), || {
-                self.unlink(holding);
+                self.help(&preempt::UNLIST, values![holding]);
                 (holding + holding::STATE).store(holding::NONE);
             });
         });

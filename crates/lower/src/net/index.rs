@@ -4,12 +4,13 @@ use super::{Index, PlaceAt};
 use crate::code::{Code, values};
 use crate::lowering::Signature;
 use crate::schedule::whole;
+use crate::sleep::{Sleeper, size_of_sleeper};
 use crate::survey::Key;
 use situa_engine::alarm::Class;
-use situa_engine::layout::{self, ENTERED, entry, node, tree};
-use situa_engine::{index as indexes, tree as trees};
+use situa_engine::layout::{self, ENTERED, entry, node, reactor, tree, waitlist};
+use situa_engine::{index as indexes, sleep, tree as trees};
 use situa_ir::{Float, Int, Label, Slot, Type};
-use situa_model::{Content, Kind, MemberId, Place, Ref};
+use situa_model::{Content, Expr, Kind, MemberId, Place, Ref};
 
 /// An int that sorts as the number does; the same as [`situa_engine::tree::key`].
 pub fn sort_key(value: Float) -> Int {
@@ -17,10 +18,15 @@ pub fn sort_key(value: Float) -> Int {
     bits ^ (-(bits >> 63) >> 1)
 }
 
-/// Where the nodes of an entry end: its own, and with a partner the one by which it is parked.
+/// Where the sleeper of an entry lies, which is after its own node.
+fn sleeper_in_entry(index: &Index) -> usize {
+    entry::NODE + node::KEYS + index.keys().count()
+}
+
+/// Where the nodes of an entry end: its own, and then its sleeper or the node by which it is parked.
 fn end_of_nodes(index: &Index) -> usize {
-    let keys = index.keys().count();
-    entry::NODE + node::KEYS + keys + index.partner.map_or(0, |_| node::KEYS + 1 + keys)
+    let sleeper = if index.hurdles.is_empty() { 0 } else { size_of_sleeper(&index.hurdles) };
+    sleeper_in_entry(index) + index.partner.map_or(sleeper, |_| node::KEYS + 1 + index.keys().count())
 }
 
 impl<'a, 'b> Code<'a, 'b> {
@@ -43,20 +49,42 @@ impl<'a, 'b> Code<'a, 'b> {
     }
 
     /// Goes on with `item` set to the first entity of an index that may serve. Gives the label that goes to the next.
-    pub fn walk_index(&self, index: &Index<'a>, place: Int<'b>, item: Slot<'b>, end: Label) -> Label {
+    pub fn walk_index(
+        &self,
+        index: &Index<'a>,
+        sleeper: Option<&Sleeper<'a, 'b>>,
+        place: Int<'b>,
+        item: Slot<'b>,
+        end: Label,
+    ) -> Label {
         let (b, tree) = (self.b, self.index_tree(index, place));
+        if let Some(sleeper) = sleeper {
+            return self.walk_awake(sleeper, (tree, (sleeper_in_entry(index) - entry::NODE) as i64), item, end, || {});
+        }
         if let Some((_, wanted)) = index.equal {
             b.jump_unless((tree + tree::FIRST).load(), end);
-            let key = sort_key(self.number(wanted));
-            return self.walk_nodes(self.help(&trees::SEEK, values![tree, key]).int(), item, end, |node| {
-                b.jump_unless(node.int(), end);
-                b.jump_unless((node.int() + node::KEYS).load().eq(key), end);
-            });
+            return self.walk_key(tree, self.sought_key(wanted), item, end);
         }
         self.walk_nodes((tree + tree::FIRST).load(), item, end, |node| {
             if let Some(partners) = index.partner.and_then(|(source, _)| self.index_of(source)) {
                 node.set(self.help(&indexes::MATCHED, values![node.int(), self.index_tree(&partners, b.int(0))]));
             }
+        })
+    }
+
+    /// The key that an index is asked for. One that is missing matches no other, not even one that is missing too.
+    pub fn sought_key(&self, wanted: &'a Expr) -> Int<'b> {
+        let value = self.number(wanted);
+        let is_missing = if self.all.facts.has_missing { value.is_nan() } else { self.b.int(false) };
+        // It is the key of a NaN that no operation makes.
+        is_missing.select(self.b.int(i64::MIN), sort_key(value)).int()
+    }
+
+    /// Walks over the items of a tree whose first key is this one.
+    pub fn walk_key(&self, tree: Int<'b>, key: Int<'b>, item: Slot<'b>, end: Label) -> Label {
+        self.walk_nodes(self.help(&trees::SEEK, values![tree, key]).int(), item, end, |node| {
+            self.b.jump_unless(node.int(), end);
+            self.b.jump_unless((node.int() + node::KEYS).load().eq(key), end);
         })
     }
 
@@ -88,7 +116,11 @@ impl<'a, 'b> Code<'a, 'b> {
                 .all
                 .function(key, owner, Signature(vec![Type::Int; 3], None), move |code| code.enter_index(&planned));
             let call = |instance: Int<'b>| _ = self.b.call(function, values![instance, entity, place.which()], None);
-            self.for_takers(owner, index.source, index.wiring.as_deref(), place.which(), call);
+            if index.route.is_empty() {
+                self.for_takers(owner, index.source, index.wiring.as_deref(), place.which(), call);
+            } else {
+                self.for_routed(&index, entity, place.which(), call);
+            }
         }
     }
 
@@ -113,14 +145,43 @@ impl<'a, 'b> Code<'a, 'b> {
     }
 
     pub fn leave_indexes(&self, place: PlaceAt<'b>, entity: Int<'b>) {
-        if let Some(index) = self.indexes_of(place).first() {
-            let first = (entity + self.all.shape(index.entity).entries.expect("it is indexed")).load();
-            self.b.when(first, || _ = self.help(&indexes::DROP, values![first]));
+        let (b, indexes) = (self.b, self.indexes_of(place));
+        let Some(index) = indexes.first() else { return };
+        let first = (entity + self.all.shape(index.entity).entries.expect("it is indexed")).load();
+        b.when(first, || {
+            for index in indexes.iter().filter(|index| index.marks_claim() || !index.hurdles.is_empty()) {
+                let record = b.slot(first);
+                b.repeat(|end| {
+                    let is_own = (record.int() + entry::SUPPLY).load().eq(self.entries(index));
+                    b.when(is_own, || self.end_entry(index, record.int()));
+                    record.set((record.int() + entry::CHAIN).load());
+                    b.jump_unless(record.int(), end);
+                });
+            }
+            self.help(&indexes::DROP, values![first]);
+        });
+    }
+
+    fn end_entry(&self, index: &Index<'a>, record: Int<'b>) {
+        if !index.hurdles.is_empty() {
+            self.quit_sleep(record + sleeper_in_entry(index));
         }
+        // The claim may rank better with the entity that is next.
+        if index.marks_claim() {
+            let owner = self.within(index.claim.member, (record + layout::alarm::INSTANCE).load());
+            self.mark(owner.reactor(index.claim), false);
+        }
+    }
+
+    /// The supply of an index's entries.
+    fn entries(&self, index: &Index<'a>) -> usize {
+        let name = || format!("the order in which `{}` takes", self.model.name(index.claim.member));
+        self.all.supply(Key::of(index.source, "entries"), name, None)
     }
 
     /// Indexes the entities that places start with, once everything that an index may read has its value.
     pub fn index_stocks(&self) {
+        self.start_routes();
         let stocked = self.model.iter().filter(|&(id, member)| {
             matches!(&member.kind, Kind::Place(Place { content: Content::Entities(_, stocks), .. }) if !stocks.is_empty())
                 && !self.indexes_of(PlaceAt::Member(id, self.b.int(0))).is_empty()
@@ -141,6 +202,14 @@ impl<'a, 'b> Code<'a, 'b> {
             let wait = index.selection.after.as_ref().map(|after| (after, self.duration(after)));
             let (record, drawn) = self.new_entry(index, entity);
             (record + entry::HOME).store(self.index_tree(index, place));
+            if !index.hurdles.is_empty() {
+                let (sleeper, node) = (record + sleeper_in_entry(index), record + entry::NODE);
+                self.start_sleeper(sleeper, node, self.index_tree(index, place), self.reactor(index.claim));
+            }
+            if index.marks_claim() {
+                (record + layout::alarm::INSTANCE).store(self.instance());
+                self.mark_for(reactor::INPUT | reactor::ENTITIES, self.reactor(index.claim), false);
+            }
             let Some((after, wait)) = wait else { return self.list_entry(index.source, record) };
             let (source, claim, holds) = (index.source, index.claim, index.selection.hold);
             let ripen = self.all.function(Key::of(source, "ripen"), self.id, Signature::entry(), move |code| {
@@ -178,10 +247,9 @@ impl<'a, 'b> Code<'a, 'b> {
 
     /// Gives the entry, and where in it the draw of its `after` is noted.
     fn new_entry(&self, index: &Index<'a>, entity: Int<'b>) -> (Int<'b>, usize) {
-        let name = || format!("the order in which `{}` takes", self.model.name(self.id));
-        let supply = self.all.supply(Key::of(index.source, "entries"), name, None);
+        let supply = self.entries(index);
         let keys: Vec<_> = index.keys().map(|key| sort_key(self.number(key))).collect();
-        let asked = index.partner.map(|(_, wanted)| sort_key(self.number(wanted)));
+        let asked = index.partner.map(|(_, wanted)| self.sought_key(wanted));
         let parked = entry::NODE + node::KEYS + keys.len();
         let drawn = self.due_in_entry(index).map_or(end_of_nodes(index), |due| due + 1);
         let drawn_size = index.selection.after.as_ref().and_then(|after| self.drawn_size(after));
@@ -211,6 +279,12 @@ impl<'a, 'b> Code<'a, 'b> {
     /// Makes an entity one that the line can take, and so a match for those of an earlier line.
     fn list_entry(&self, source: &Ref, record: Int<'b>) {
         self.help(&trees::INSERT, values![(record + entry::HOME).load(), record + entry::NODE]);
+        if self.all.survey.awaited_keys.borrow().contains(&Key::of(source, "awaited keys")) {
+            let list = self.at(self.all.lists_of_keys(source, self.id), self.instance());
+            self.b.when((list + waitlist::COUNT).load(), || {
+                self.help(&sleep::ROUSE_KEY, values![list, (record + entry::NODE + node::KEYS).load()]);
+            });
+        }
         let indexes = self.all.survey.indexes.borrow();
         for earlier in indexes.iter().filter(|it| it.partner.is_some_and(|(partner, _)| std::ptr::eq(partner, source)))
         {

@@ -6,6 +6,7 @@
 use super::entity::entity_of;
 use crate::code::Code;
 use crate::facts::{can_fail, outer_locals, wiring};
+use crate::sleep::Hurdle;
 use crate::survey::Reactors;
 use situa_diagnostics::Diagnostic;
 use situa_model::*;
@@ -30,12 +31,21 @@ pub struct Index<'a> {
     pub is_ordered: bool,
     /// The place of a later line that wants a key equal to a value of this line's entity, and that value.
     pub partner: Option<(&'a Ref, &'a Expr)>,
+    /// The keys by which an entity is [routed](super::routing), each with what an instance asks it to equal.
+    pub route: Vec<[&'a Expr; 2]>,
+    /// Where its entities sleep.
+    pub hurdles: Vec<Hurdle<'a>>,
 }
 
 impl<'a> Index<'a> {
     pub fn keys(&self) -> impl Iterator<Item = &'a Expr> {
         let order = self.selection.order.iter().filter(|_| self.is_ordered);
         self.equal.map(|(key, _)| key).into_iter().chain(order)
+    }
+
+    /// Whether the coming and going of its entries marks its claim, in place of the changes of its place.
+    pub fn marks_claim(&self) -> bool {
+        !self.route.is_empty() && self.selection.preempt.is_none()
     }
 }
 
@@ -57,11 +67,23 @@ impl<'a, 'b> Code<'a, 'b> {
                 if let PlaceRef::Member(source) = source
                     && self.index_of(source).is_none()
                 {
-                    later.extend(self.plan_index(selection, source, claim, partner));
+                    later.extend(self.plan_index(selection, source, claim, partner, false));
                 }
             }
         }
         self.all.survey.indexes.borrow_mut().extend(later);
+    }
+
+    /// Gives the entities of a line hurdles, if its searches go through its index from the start.
+    pub fn let_entities_sleep(&self, line: &'a Selection, source: &'a Ref, claim: Reactors, hurdles: Vec<Hurdle<'a>>) {
+        let Some(index) = self.index_of(source).or_else(|| self.plan_index(line, source, claim, None, true)) else {
+            return;
+        };
+        if index.equal.is_none() && index.partner.is_none() && index.is_ordered {
+            let mut indexes = self.all.survey.indexes.borrow_mut();
+            indexes.retain(|other| !std::ptr::eq(other.source, source));
+            indexes.push(Index { hurdles, ..index });
+        }
     }
 
     pub fn index_of(&self, source: &Ref) -> Option<Index<'a>> {
@@ -88,6 +110,7 @@ impl<'a, 'b> Code<'a, 'b> {
         source: &'a Ref,
         claim: Reactors,
         partner: Option<(&'a Ref, &'a Expr)>,
+        is_wanted: bool,
     ) -> Option<Index<'a>> {
         let (model, naive) = (self.model, self.all.options.naive);
         let is_safe = |expr| !can_fail(model, self.member, expr);
@@ -115,7 +138,7 @@ impl<'a, 'b> Code<'a, 'b> {
             && selection.order.iter().all(|key| self.is_settled(key, selection) && (rest.is_empty() || is_safe(key)));
         let helps = !naive
             && (!fixed.is_empty() || equal.is_some() || partner.is_some() || is_ordered && !selection.order.is_empty());
-        if !helps && selection.after.is_none() {
+        if !helps && !is_wanted && selection.after.is_none() {
             return None;
         }
         let wiring = wiring(model, self.id, source);
@@ -129,7 +152,21 @@ impl<'a, 'b> Code<'a, 'b> {
         }
         let entity = entity_of(self.member.locals[selection.candidate.0 as usize].ty);
         let partner = partner.filter(|_| equal.is_none() && wiring.is_some());
-        Some(Index { entity, claim, selection, source, wiring, fixed, rest, equal, is_ordered, partner })
+        let (route, hurdles) = (self.plan_route(selection, source, &fixed), vec![]);
+        Some(Index {
+            entity,
+            claim,
+            selection,
+            source,
+            wiring,
+            fixed,
+            rest,
+            equal,
+            is_ordered,
+            partner,
+            route,
+            hurdles,
+        })
     }
 
     /// Whether an expression keeps its value for an entity for as long as that is in a place.

@@ -163,7 +163,12 @@ impl<'a, 'b> Code<'a, 'b> {
 
     pub fn notify_place(&self, place: PlaceAt<'b>, shift: Shift) {
         match place {
-            PlaceAt::Member(member, instance) => self.notify(value_of(member), instance, shift),
+            PlaceAt::Member(member, instance) => {
+                self.notify(value_of(member), instance, shift);
+                if shift != Shift::Fall {
+                    self.rouse_for_place(member, instance);
+                }
+            }
             PlaceAt::Attribute { entity, attribute, .. } => self.notify_attribute(entity, attribute),
         }
     }

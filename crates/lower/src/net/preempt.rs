@@ -3,22 +3,26 @@
 use super::PlaceAt;
 use super::claimant::Claimant;
 use super::search::Found;
+use super::select::{Request, competes};
 use crate::code::{Code, values};
+use crate::facts::{can_fail, outer_locals};
+use crate::sleep::reads_index;
 use crate::survey::Key;
 use situa_diagnostics::Span;
 use situa_engine::layout::holding::{FIRING, HOLDER};
-use situa_engine::layout::{alarm, contest, holding, reactor};
-use situa_engine::preempt;
+use situa_engine::layout::{alarm, contest, holding, reactor, tree};
 use situa_engine::trace::Tell;
-use situa_ir::{Float, Int, Label, Slot};
+use situa_engine::{preempt, tree as trees};
+use situa_ir::{Float, Int, Label, Slot, Type};
+use situa_model::{Expr, ExprKind, LocalId, Node};
 
 impl<'a, 'b> Code<'a, 'b> {
     pub fn contest(&self, place: PlaceAt<'b>) -> Int<'b> {
         let PlaceAt::Member(id, instance) = place else { unreachable!("only a member is held") };
         let waits = self.all.facts.counts_waits(id).then(|| self.all.waits(id));
         let records = self.all.records(Key::of(&self.model[id], "contest"), id, contest::SIZE, |number, record| {
-            self.all.preset_ring(record + contest::HOLDERS);
-            self.all.preset_ring(record + contest::DISPLACED);
+            self.all.preset(record + contest::HOLDERS + tree::KEYS, 2);
+            self.all.preset(record + contest::DISPLACED + tree::KEYS, 2);
             waits.inspect(|waits| self.all.preset(record + contest::WAITS, waits.at(number) as u64));
         });
         if self.is_traced() {
@@ -34,6 +38,87 @@ impl<'a, 'b> Code<'a, 'b> {
 
     pub fn priority_of(&self, frame: Int<'b>) -> Float<'b> {
         (frame + alarm::PRIORITY).load_float()
+    }
+
+    /// Of those who hold some of a place that is preempted. It is infinite if there are none.
+    pub fn lowest_priority(&self, place: PlaceAt<'b>) -> Float<'b> {
+        let first = (self.contest(place) + contest::HOLDERS + tree::FIRST).load();
+        let priority = || self.priority_of((first + holding::FRAME).load());
+        self.b.choose(first, Type::Float, priority, || self.b.float(f64::INFINITY)).float()
+    }
+
+    /// Goes on with the candidate set to the first entity that another firing holds and that fits the line, or jumps to
+    /// `end`. Gives the label that goes to the next.
+    pub(super) fn held_candidates(&self, request: &Request<'a, 'b, '_>, place: PlaceAt<'b>, end: Label) -> Label {
+        let Request { selection, earlier, own, priority, .. } = *request;
+        let (b, contest, candidate) = (self.b, self.contest(place), self.local(selection.candidate));
+        let (holding, unit) = (b.slot((contest + contest::HOLDERS + tree::FIRST).load()), b.empty_slot(Type::Int));
+        let [arrived, next_holding, next] = [(); 3].map(|()| b.label());
+        let none_fit = self.resume_search(request, contest, holding).then(|| b.slot(b.int(true)));
+        b.jump(arrived);
+        b.place_ahead(next_holding);
+        holding.set(self.help(&trees::NEXT, values![holding.int()]));
+        none_fit.inspect(|none_fit| b.when(none_fit.int(), || (contest + contest::BOOKMARK).store(holding.int())));
+
+        b.place(arrived);
+        b.jump_unless(holding.int(), end);
+        let word = |part: usize| (holding.int() + part).load();
+        priority.inspect(|priority| b.jump_unless(self.priority_of(word(holding::FRAME)).lt(priority()), end));
+        b.jump_if(word(holding::FRAME).eq(own()), next_holding);
+        unit.set(word(holding::UNITS) + word(holding::SLOTS));
+
+        b.place(next);
+        b.jump_if(unit.int().eq(word(holding::UNITS)), next_holding);
+        unit.set(unit.int() - 1);
+        candidate.set(unit.int().load());
+        b.jump_unless(candidate.int(), next);
+        self.skip_taken(&selection.from[0], earlier, candidate, next);
+        selection.filter.iter().for_each(|filter| self.require(filter, next));
+        none_fit.inspect(|none_fit| none_fit.set(b.int(false)));
+        next
+    }
+
+    /// If the line's last search of the holders asked the same, goes on from its bookmark.
+    /// Gives whether the line keeps one.
+    fn resume_search(&self, request: &Request<'a, 'b, '_>, contest: Int<'b>, holding: Slot<'b>) -> bool {
+        let (b, selection, mut given) = (self.b, request.selection, vec![]);
+        if self.all.options.naive
+            || request.earlier.iter().any(|other| competes(other, &selection.from[0]))
+            || !selection.filter.as_ref().is_some_and(|it| self.find_given(it, selection.candidate, &mut given))
+        {
+            return false;
+        }
+        let asked: Vec<_> =
+            [contest, (request.own)()].into_iter().chain(given.into_iter().map(|it| self.number(it).bits())).collect();
+        let last = self.cell(self.all.once(Key::of(selection, "asked"), || self.all.reserve(asked.len())));
+        let mut is_same = (contest + contest::SEARCHER).load().eq(last);
+        for (position, &word) in asked.iter().enumerate() {
+            is_same = is_same & (last + position).load().eq(word);
+            (last + position).store(word);
+        }
+        b.when(is_same, || holding.set((contest + contest::BOOKMARK).load()));
+        (contest + contest::SEARCHER).store(last);
+        (contest + contest::BOOKMARK).store(holding.int());
+        true
+    }
+
+    /// Lists the parts of a filter that do not read its candidate. Gives whether it stays the same as long as they do.
+    fn find_given(&self, expr: &'a Expr, candidate: LocalId, given: &mut Vec<&'a Expr>) -> bool {
+        use ExprKind::*;
+        let locals = outer_locals([Node::Expr(expr)]);
+        if !locals.contains(&candidate) {
+            given.push(expr);
+            let is_number = !matches!(expr.ty, situa_model::Type::Entity(_)) && !self.is_linear(expr);
+            return is_number && !can_fail(self.model, self.member, expr) && !self.drifts(expr);
+        }
+        if locals.len() == 1 && !reads_index(expr) && self.all.facts.is_settled(expr) {
+            return true;
+        }
+        let mut holds = matches!(expr.kind, Negate(_) | Not(_) | Sum(_) | Product(_) | And(_) | Or(_) | Compare(..));
+        Node::Expr(expr).parts(&mut |part| {
+            holds = holds && matches!(part, Node::Expr(part) if self.find_given(part, candidate, given));
+        });
+        holds
     }
 
     /// Goes on only if what a line has not found free can be preempted, or with its `lacks` set.

@@ -4,9 +4,10 @@ use super::PlaceAt;
 use super::commit::{KeptAmount, KeptPlace};
 use super::waiting::Demand;
 use crate::code::Code;
+use crate::sleep::{Bound, Cue, Gauge, Hurdle, Plan, address_of};
 use crate::survey::{Key, Shift};
 use situa_engine::layout::{tier, transition};
-use situa_model::{Action, Expr, ExprKind, PlaceRef, Type};
+use situa_model::{Action, Expr, ExprKind, PlaceRef, Ref, Type};
 
 impl<'a, 'b> Code<'a, 'b> {
     pub fn put(&self, value: &'a Expr, target: &'a PlaceRef, action: &'a Action) {
@@ -55,16 +56,34 @@ impl<'a, 'b> Code<'a, 'b> {
         if self.body.may_wait.get() {
             let blocked = |by: f64| self.change_level(self.record() + transition::BLOCKED, |count| count + by);
             blocked(1.0);
+            let is_same_for_all = matches!((place, amount), (KeptPlace::Fixed(_), KeptAmount::Fixed(_)));
+            let may_sleep = |source: &&Ref| !is_same_for_all && !self.all.options.naive && !self.place_drifts(source);
+            let hurdle = target.member().filter(may_sleep).map(|source| Hurdle {
+                address: address_of(action),
+                cues: vec![Cue::Rise(Gauge::Room(source), Bound::Fixed(1.0))],
+                is_exact: true,
+                is_personal: true,
+            });
+            let is_watched = hurdle.is_none();
             self.wait_for(Demand {
                 key: Key::of(action, "claim"),
                 span: action.span,
                 tier: tier::PLAIN,
-                is_same_for_all: matches!((place, amount), (KeptPlace::Fixed(_), KeptAmount::Fixed(_))),
+                is_same_for_all,
                 may_be_met_at_once: false,
                 claim: None,
-                watch: &|watch| watch.place(target, Shift::Fall),
-                search: &|_, _, unmet| {
-                    require(unmet);
+                plan: Plan { of_claimant: hurdle.into_iter().collect(), ..Plan::default() },
+                watch: &|watch, _| _ = is_watched.then(|| watch.place(target, Shift::Fall)),
+                search: &|_, sleeper, unmet| {
+                    let [lacks, has_room] = [b.label(), b.label()];
+                    require(lacks);
+                    b.jump(has_room);
+                    b.place(lacks);
+                    match sleeper {
+                        Some(it) => self.sleep_for_room(it, self.kept_place(place).which(), self.kept_amount(amount)),
+                        None => b.jump(unmet),
+                    }
+                    b.place(has_room);
                     vec![]
                 },
             });

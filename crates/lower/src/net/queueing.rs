@@ -139,9 +139,11 @@ impl<'a, 'b> Code<'a, 'b> {
                 let function = code.all.function(Key::of(source, "wants"), transition, signature, move |code| {
                     code.want_tickets(queueing, code.b.parameter(1).int())
                 });
-                code.for_takers(transition, source, wiring.as_deref(), (chain + 1).load(), |taker| {
-                    code.call_unseen(function, values![taker, entity], None);
-                });
+                let ask = |taker| _ = code.call_unseen(function, values![taker, entity], None);
+                match code.index_of(source).filter(|index| !index.route.is_empty() && queueing.filter.is_some()) {
+                    Some(index) => code.for_routed(&index, entity, (chain + 1).load(), ask),
+                    None => code.for_takers(transition, source, wiring.as_deref(), (chain + 1).load(), ask),
+                }
             }
         });
         self.b.call(function, values![self.b.int(0), entity], None);

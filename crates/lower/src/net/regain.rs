@@ -13,11 +13,11 @@ use crate::facts::outer_locals;
 use crate::lowering::{Lowering, Signature};
 use crate::marks::Watch;
 use crate::survey::{Key, Reactors, value_of};
-use situa_engine::layout::{cell, contest, holding, link, reactor, tier};
+use situa_engine::layout::{cell, contest, holding, reactor, tier, tree};
 use situa_engine::program::Role;
 use situa_engine::trace::Tell;
-use situa_engine::{batch as batches, preempt};
-use situa_ir::{FunctionId, Type};
+use situa_engine::{batch as batches, preempt, tree as trees};
+use situa_ir::{FunctionId, Int, Label};
 use situa_model::{Instances, Line, MemberId, Node, Reading, Source};
 
 /// What a place's claim tells a retake: the latest lost holding, the purpose, and its own reactor.
@@ -60,7 +60,7 @@ impl<'a> Lowering<'a> {
         for Retake { lines, .. } in self.retakes.borrow().iter() {
             for line in lines.iter().filter(|line| names(line, id)) {
                 match line.selection() {
-                    Some(_) => watch_clauses(watch, line),
+                    Some(_) => watch_clauses(watch, line, &[]),
                     None => watch.exprs(line.preempt()),
                 }
                 let others =
@@ -77,7 +77,7 @@ impl<'a> Lowering<'a> {
 }
 
 impl<'a, 'b> Code<'a, 'b> {
-    fn retake_arguments(&self) -> situa_ir::Int<'b> {
+    fn retake_arguments(&self) -> Int<'b> {
         self.cell(self.all.once(Key::only("retake"), || self.all.reserve(ARGUMENTS)))
     }
 
@@ -95,16 +95,22 @@ impl<'a, 'b> Code<'a, 'b> {
         let (b, why, end) = (self.b, Why(self.b.slot(self.b.parameter(1))), self.b.label());
         let (contest, own) =
             (self.contest(PlaceAt::Member(self.id, self.instance())), self.reactor(self.all.regain_reactors(self.id)));
-        let is_empty = (contest + contest::DISPLACED + link::NEXT).load().eq(contest + contest::DISPLACED);
+        let holding = b.slot((contest + contest::DISPLACED + tree::FIRST).load());
+        let is_empty = !holding.int();
         b.when(!why.is(Purpose::Scan), || {
             let is_idle = is_empty & b.int(!self.is_tracked());
             (own + reactor::WANTS).store(is_idle.select(b.int(reactor::WAITER), b.int(reactor::INPUT)).int());
         });
         b.jump_if(is_empty, end);
 
-        let (scratch, holding) = (self.scratch(Key::only("displaced")), b.empty_slot(Type::Int));
-        scratch.store(self.help(&preempt::DISPLACED, values![scratch.load(), contest]).int());
-        let next = self.walk_batch(scratch.load(), holding, end);
+        let [arrived, next] = [b.label(), b.label()];
+        b.jump(arrived);
+        b.place_ahead(next);
+        holding.set(self.help(&trees::NEXT, values![holding.int()]));
+        b.place(arrived);
+        holding.set(self.help(&preempt::NEXT_LOST, values![holding.int()]));
+        b.jump_unless(holding.int(), end);
+        self.require_hope(holding.int(), end);
         let arguments = self.retake_arguments();
         (arguments + HOLDING).store(holding.int());
         (arguments + PURPOSE).store(why.0.int());
@@ -119,6 +125,19 @@ impl<'a, 'b> Code<'a, 'b> {
         b.jump_unless(self.cell(cell::RESULT).load(), next);
         b.when(why.is(Purpose::Grant), || self.mark(own, false));
         b.place(end);
+    }
+
+    /// Jumps if nothing is free, and neither the firing of a lost holding nor those behind it could preempt.
+    fn require_hope(&self, lost: Int<'b>, hopeless: Label) {
+        let (b, retakes) = (self.b, self.all.retakes.borrow());
+        let lines: Vec<_> = retakes.iter().flat_map(|it| &it.lines).filter(|line| names(line, self.id)).collect();
+        if self.all.options.naive || self.model.is_strict(self.id) || lines.iter().any(|it| it.places().len() > 1) {
+            return;
+        }
+        let place = PlaceAt::Member(self.id, self.instance());
+        b.when(self.unheld(place).le(0.0), || {
+            b.jump_unless(self.lowest_priority(place).lt(self.priority_of((lost + holding::FRAME).load())), hopeless)
+        });
     }
 
     /// The number that the next retake will have.
@@ -175,7 +194,7 @@ impl<'a, 'b> Code<'a, 'b> {
             is_final: &|| why.is(Purpose::Grant),
             is_in_order: true,
         };
-        let found = self.search_wishes(&wishes, None, &claimant, unmet);
+        let found = self.search_wishes(&wishes, None, &claimant, [None, None], unmet);
         b.when(why.is(Purpose::Probe), || self.offer(tier::REGAIN, self.priority_of(self.frame()), since()));
 
         for ((line, hold), local) in found.iter().zip(&holds).zip(locals) {

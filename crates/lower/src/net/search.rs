@@ -7,12 +7,14 @@
 use super::PlaceAt;
 use super::choice::{Lot, Trial};
 use super::claimant::Claimant;
+use super::index_plan::conjuncts;
 use super::select::{Request, competes};
 use crate::code::Code;
 use crate::facts::outer_locals;
 use crate::flow::{Motion, Operand};
 use crate::marks::Watch;
-use crate::survey::{Reactors, Shift};
+use crate::sleep::{Sleeper, address_of};
+use crate::survey::Shift;
 use situa_engine::layout::{ENTERED, batch, tier};
 use situa_ir::{Float, Int, Label, Slot};
 use situa_model::{Claim, Comparison, Expr, Line, LineKind, Model, Node, Portion, Selection};
@@ -49,35 +51,61 @@ enum Choice<'b> {
     Drawn(Lot<'b>),
 }
 
+/// Whether a line has one place, and the `by` that the checker makes of a priority which chooses its entity.
+fn is_sorted_by(selection: &Selection, priority: &Expr) -> bool {
+    selection.from.len() == 1 && matches!(&selection.order[..], [key] if key.span == priority.span)
+}
+
 pub fn tier_of(claim: &Claim) -> u64 {
     if claim.selections().any(|selection| selection.after.is_some()) { tier::AFTER } else { tier::PLAIN }
 }
 
 /// Reports what a claim reads. Something leaving a place matters only if the claim could then rank better, or be met.
-pub fn watch_claim(watch: &mut Watch, model: &Model, claim: &Claim) {
+/// The lines, parts of conditions and places at the `unwatched` addresses mark the claim in another way.
+pub fn watch_claim(watch: &mut Watch, model: &Model, claim: &Claim, unwatched: &[usize]) {
     let is_strict = !claim.strict_places(model).is_empty();
     let is_ranked = claim.priority.as_ref().is_some_and(|priority| priority.as_constant().is_none());
     watch.rankings(&claim.priority);
-    for (position, line) in claim.lines.iter().enumerate() {
+    // If a later line ceases to fit the first entity of a `by`, the next may have waited longer.
+    let sorted = claim.selections().next().filter(|first| !first.order.is_empty());
+    for (position, line) in claim.lines.iter().enumerate().filter(|(_, it)| !unwatched.contains(&address_of(*it))) {
         let is_in_turn = line.selection().is_none_or(|it| {
             let is_last = position + 1 == claim.lines.len();
             it.from.len() == 1 && it.order.is_empty() && (it.batch.is_none() || is_last) && !is_ranked
         });
-        let only_rises = is_in_turn && line.preempt().is_none() && !is_strict;
+        let picks = sorted.is_some_and(|first| outer_locals([Node::Line(line)]).contains(&first.local));
+        let only_rises = is_in_turn && !picks && line.preempt().is_none() && !is_strict;
         let shift = if only_rises { Shift::Rise } else { Shift::Either };
         match &line.kind {
             LineKind::When(_) => {}
             LineKind::Amount(portion) => portion.from.iter().for_each(|place| watch.member_place(place, shift)),
-            LineKind::Entities(selection) => selection.from.iter().for_each(|place| watch.place(place, shift)),
+            LineKind::Entities(selection) => {
+                for place in &selection.from {
+                    match place.member().filter(|it| unwatched.contains(&address_of(*it))) {
+                        Some(routed) => watch.exprs(&routed.indices),
+                        None => watch.place(place, shift),
+                    }
+                }
+            }
         }
-        watch_clauses(watch, line);
+        watch_clauses(watch, line, unwatched);
+    }
+}
+
+/// Reports what a condition reads, but for its `unwatched` parts.
+pub fn watch_condition(watch: &mut Watch, condition: &Expr, unwatched: &[usize]) {
+    let (parts, is_watched) = (conjuncts(Some(condition)), |part: &&Expr| !unwatched.contains(&address_of(*part)));
+    if parts.iter().all(is_watched) {
+        watch.exprs([condition])
+    } else {
+        watch.exprs(parts.into_iter().filter(is_watched))
     }
 }
 
 /// Reports what a line reads besides its places.
-pub fn watch_clauses(watch: &mut Watch, line: &Line) {
+pub fn watch_clauses(watch: &mut Watch, line: &Line, unwatched: &[usize]) {
     match &line.kind {
-        LineKind::When(condition) => watch.exprs([condition]),
+        LineKind::When(condition) => watch_condition(watch, condition, unwatched),
         LineKind::Amount(portion) => {
             let Portion { amount, from: _, hold: _, preempt } = &**portion;
             watch.exprs(preempt.iter().chain([amount]));
@@ -95,7 +123,8 @@ pub fn watch_clauses(watch: &mut Watch, line: &Line) {
                 at_random: _,
                 preempt,
             } = &**selection;
-            watch.exprs(filter.iter().chain(preempt));
+            filter.iter().for_each(|filter| watch_condition(watch, filter, unwatched));
+            watch.exprs(preempt);
             watch.rankings(order);
             batch.iter().for_each(|(least, most)| watch.exprs(most.iter().chain([least])));
         }
@@ -107,21 +136,23 @@ impl<'a, 'b> Code<'a, 'b> {
     pub fn search(
         &self,
         claim: &'a Claim,
-        reactors: Reactors,
         claimant: &Claimant<'b, '_>,
+        sleeper: Option<&Sleeper<'a, 'b>>,
         unmet: Label,
     ) -> Vec<Found<'a, 'b>> {
-        self.plan_indexes(&claim.selections().collect::<Vec<_>>(), reactors);
+        let index = claim.selections().next().and_then(|first| self.index_of(first.from[0].member()?));
+        let entity = index.filter(|index| !index.hurdles.is_empty()).map(|index| self.sleeper(index.hurdles));
         let wishes: Vec<_> = claim.lines.iter().map(|line| Wish { line, again: None }).collect();
-        self.search_wishes(&wishes, claim.priority.as_ref(), claimant, unmet)
+        self.search_wishes(&wishes, claim.priority.as_ref(), claimant, [sleeper, entity.as_ref()], unmet)
     }
 
-    /// `chooser` is the priority as it is written.
+    /// `chooser` is the priority as it is written. The `sleepers` are the claimant, and the entity of the first line.
     pub fn search_wishes(
         &self,
         wishes: &[Wish<'a, 'b>],
         chooser: Option<&Expr>,
         claimant: &Claimant<'b, '_>,
+        sleepers: [Option<&Sleeper<'a, 'b>>; 2],
         unmet: Label,
     ) -> Vec<Found<'a, 'b>> {
         let (b, mut retry, mut motion) = (self.b, unmet, Motion::default());
@@ -129,25 +160,56 @@ impl<'a, 'b> Code<'a, 'b> {
         let lines: Vec<_> = wishes.iter().map(|wish| wish.line).collect();
         let own = || claimant.frame.map_or(b.int(0), Slot::int);
         let search = self.start_turns(&lines, claimant);
+        let ([_, mut entity], sleepers) = (sleepers, sleepers.into_iter().flatten().collect::<Vec<_>>());
+        let reads_entities = |node: Node| {
+            let read = outer_locals([node]);
+            lines.iter().filter_map(|it| it.selection()).any(|it| read.contains(&it.local))
+        };
+        // No other choice of an earlier line can help a part that reads none of them, so it need not go back.
+        let may_skip = !self.all.options.naive && search.is_none() && wishes.iter().all(|it| it.again.is_none());
+        let stands_alone = |line: &Line| {
+            let mut others = lines.iter().filter(|other| !std::ptr::eq(**other, line)).flat_map(|it| it.places());
+            matches!(line.places()[..], [place] if !others.any(|other| other.member == place.member))
+                && line.selection().is_none_or(|it| it.from.len() == 1)
+                && !reads_entities(Node::Line(line))
+                && may_skip
+        };
         for (position, Wish { line, again }) in wishes.iter().enumerate() {
             let is_wanted = again.as_ref().map_or(b.int(true), |again| again.is_wanted);
             let mut this = Found { line, is_wanted, places: vec![], which: None, amount: None, lacks: None };
             let passed = again.is_some().then(|| b.label());
             let pass_if_unwanted = || passed.inspect(|&passed| b.jump_unless(is_wanted, passed));
+            let fails_as_hurdle = self.fails_as_hurdle(line, &sleepers);
+            if !fails_as_hurdle {
+                self.sleep_if_lacking(line, &sleepers);
+            }
             let next = match &line.kind {
                 LineKind::When(condition) => {
-                    self.require(condition, retry);
+                    for part in conjuncts(Some(condition)) {
+                        let fails = if may_skip && !reads_entities(Node::Expr(part)) { unmet } else { retry };
+                        self.require_or_sleep(part, &sleepers, fails);
+                    }
                     continue;
                 }
                 LineKind::Amount(portion) => {
                     self.read_portion(portion, again.as_ref(), &mut this);
                     motion = if again.is_none() { motion.with(self.motion(&portion.amount)) } else { motion };
                     pass_if_unwanted();
-                    self.find_portion(&this, &found, motion, retry)
+                    let find = |fails| self.find_portion(&this, &found, motion, fails);
+                    if fails_as_hurdle && portion.preempt.is_none() {
+                        self.or_sleep(address_of(*line), &sleepers, retry, |fails| _ = find(fails));
+                        None
+                    } else {
+                        find(if stands_alone(line) { unmet } else { retry })
+                    }
                 }
                 LineKind::Entities(selection) => {
                     let (which, later) = (b.slot(b.int(0)), &lines[position + 1..]);
-                    let matters = lines.iter().any(|line| line.preempt().is_some())
+                    // If the entities come in the order of their priority, the next cannot preempt more than this one.
+                    let sets_priority =
+                        chooser.is_some_and(|it| it.reads_local(selection.local) && !is_sorted_by(selection, it));
+                    let matters = selection.preempt.is_some()
+                        || lines.iter().any(|line| line.preempt().is_some()) && (sets_priority || !may_skip)
                         || outer_locals(later.iter().map(|line| Node::Line(line))).contains(&selection.local)
                         || later
                             .iter()
@@ -164,6 +226,7 @@ impl<'a, 'b> Code<'a, 'b> {
                     let (exhausted, matters) = match &choice {
                         Some(Choice::Highest(trial)) => (trial.exhausted, true),
                         Some(Choice::Drawn(lot)) => (lot.exhausted, matters || search.is_some()),
+                        None if !matters && stands_alone(line) => (unmet, false),
                         None => (retry, matters),
                     };
                     let request = Request {
@@ -172,6 +235,10 @@ impl<'a, 'b> Code<'a, 'b> {
                         place: &|at| again.as_ref().map_or_else(|| self.place(&selection.from[at]), |it| it.places[at]),
                         size: again.as_ref().map(|again| again.amount),
                         own: &own,
+                        priority: (!self.all.options.naive
+                            && !chooser.is_some_and(|it| reads_entities(Node::Expr(it))))
+                        .then_some(claimant.priority),
+                        sleeper: entity.take(),
                     };
                     let (places, next) = self.select(&request, which, exhausted);
                     this.which = (places.len() > 1).then_some(which);
@@ -195,7 +262,9 @@ impl<'a, 'b> Code<'a, 'b> {
         }
 
         for (position, line) in found.iter().enumerate().filter(|(_, it)| it.line.preempt().is_some()) {
-            b.when(line.is_wanted, || self.require_preemption(line, &found[..position], claimant, retry));
+            let require = |fails| self.require_preemption(line, &found[..position], claimant, fails);
+            let sleepers = if self.fails_as_hurdle(line.line, &sleepers) { &sleepers[..] } else { &[] };
+            b.when(line.is_wanted, || self.or_sleep(address_of(line.line), sleepers, retry, require));
         }
         search.inspect(|&search| self.mind_turns(&found, search, claimant, retry, unmet));
         for (choice, is_wanted, which, next) in choices.into_iter().rev() {

@@ -3,10 +3,11 @@
 use super::PlaceAt;
 use super::index_plan::conjuncts;
 use crate::code::{Code, values};
+use crate::sleep::Sleeper;
 use crate::survey::Key;
 use situa_diagnostics::Diagnostic;
+use situa_engine::batch as batches;
 use situa_engine::layout::{batch, link};
-use situa_engine::{batch as batches, preempt};
 use situa_ir::{Float, Int, Label, Slot};
 use situa_model::{Expr, PlaceRef, Selection};
 
@@ -34,6 +35,10 @@ pub struct Request<'a, 'b, 'r> {
     pub size: Option<Float<'b>>,
     /// The frame of the firing, or 0.
     pub own: &'r dyn Fn() -> Int<'b>,
+    /// The priority of the claim, unless that depends on its entities.
+    pub priority: Option<&'r dyn Fn() -> Float<'b>>,
+    /// The entity that the search is at, if those of this line sleep.
+    pub sleeper: Option<&'r Sleeper<'a, 'b>>,
 }
 
 impl<'a, 'b> Code<'a, 'b> {
@@ -57,7 +62,7 @@ impl<'a, 'b> Code<'a, 'b> {
             let (place, exhausted) = ((request.place)(position), b.label());
             which.set(b.int(position));
             let candidates = |end| match &selection.preempt {
-                None => self.candidates(selection, source, place, request.earlier, end),
+                None => self.candidates(request, source, place, end),
                 Some(condition) => self.free_or_held(request, place, condition, end),
             };
             retries.push(match sizes {
@@ -76,7 +81,7 @@ impl<'a, 'b> Code<'a, 'b> {
         (places, retry)
     }
 
-    /// As `candidates`, followed by the entities that others hold, whatever their priority.
+    /// As `candidates`, followed by the entities that others hold.
     fn free_or_held(
         &self,
         request: &Request<'a, 'b, '_>,
@@ -84,20 +89,15 @@ impl<'a, 'b> Code<'a, 'b> {
         condition: &'a Expr,
         end: Label,
     ) -> Label {
-        let Request { selection, earlier, own, .. } = *request;
-        let (b, source, candidate) = (self.b, &selection.from[0], self.local(selection.candidate));
+        let (b, source) = (self.b, &request.selection.from[0]);
         let (is_held, [none_free, found, next]) = (b.slot(b.int(false)), [(); 3].map(|()| b.label()));
-        let next_free = self.candidates(selection, source, place, earlier, none_free);
+        let next_free = self.candidates(request, source, place, none_free);
         b.jump(found);
 
         b.place(none_free);
         self.require(condition, end);
         is_held.set(b.int(true));
-        let scratch = self.scratch(Key::of(selection, "held"));
-        scratch.store(self.help(&preempt::HELD_UNITS, values![scratch.load(), self.contest(place), own()]).int());
-        let next_held = self.walk_batch(scratch.load(), candidate, end);
-        self.skip_taken(source, earlier, candidate, next_held);
-        selection.filter.iter().for_each(|filter| self.require(filter, next_held));
+        let next_held = self.held_candidates(request, place, end);
         b.jump(found);
 
         b.place_ahead(next);
@@ -149,14 +149,8 @@ impl<'a, 'b> Code<'a, 'b> {
 
     /// Goes on with the candidate set to the first entity that the line can take from a place, or jumps to `end`.
     /// Gives the label that goes to the next.
-    fn candidates(
-        &self,
-        selection: &'a Selection,
-        source: &'a PlaceRef,
-        place: PlaceAt<'b>,
-        earlier: &[&'a Selection],
-        end: Label,
-    ) -> Label {
+    fn candidates(&self, request: &Request<'a, 'b, '_>, source: &'a PlaceRef, place: PlaceAt<'b>, end: Label) -> Label {
+        let Request { selection, earlier, sleeper, .. } = *request;
         let (b, candidate) = (self.b, self.local(selection.candidate));
         let index = if let PlaceRef::Member(source) = source { self.index_of(source) } else { None };
         let needs_sorting = !selection.order.is_empty() && !index.as_ref().is_some_and(|index| index.is_ordered);
@@ -165,7 +159,7 @@ impl<'a, 'b> Code<'a, 'b> {
         scratch.inspect(|&scratch| self.start_batch(scratch, items));
         let walked = if needs_sorting { b.label() } else { end };
         let next = match &index {
-            Some(index) => self.walk_index(index, place.which(), candidate, walked),
+            Some(index) => self.walk_index(index, sleeper, place.which(), candidate, walked),
             None => {
                 let head = self.ring(place);
                 candidate.set(head);
@@ -179,7 +173,7 @@ impl<'a, 'b> Code<'a, 'b> {
         index
             .map_or(conjuncts(selection.filter.as_ref()), |index| index.rest)
             .into_iter()
-            .for_each(|part| self.require(part, next));
+            .for_each(|part| self.require_or_sleep(part, sleeper.as_slice(), next));
         let Some(scratch) = scratch else { return next };
         self.stage(&selection.order.iter().map(|key| self.ranking(key, || self.number(key))).collect::<Vec<_>>());
         self.add_to_batch(scratch, items, candidate.int());
@@ -190,7 +184,7 @@ impl<'a, 'b> Code<'a, 'b> {
     }
 
     /// Jumps to `next` if an earlier line has the candidate.
-    fn skip_taken(&self, source: &PlaceRef, earlier: &[&'a Selection], candidate: Slot<'b>, next: Label) {
+    pub(super) fn skip_taken(&self, source: &PlaceRef, earlier: &[&'a Selection], candidate: Slot<'b>, next: Label) {
         for other in earlier.iter().filter(|other| competes(other, source)) {
             let taken = self.local(other.local).int();
             let is_taken = match other.batch {

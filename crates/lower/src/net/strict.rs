@@ -55,7 +55,7 @@ impl<'a> Lowering<'a> {
     fn watch_rival(&self, watch: &mut Watch<'a>, rival: &Rival<'a>, number: u32) {
         let (id, member) = (rival.transition, &self.model[rival.transition]);
         watch.reading = Reading::of(self.model, Instance { member: id, number });
-        watch_claim(watch, self.model, rival.claim);
+        watch_claim(watch, self.model, rival.claim, &[]);
         watch.source(Source::Running(id, Instances::One(number)));
         if let Kind::Transition(transition) = &member.kind {
             watch.exprs(member.gate.iter().chain(&transition.servers));

@@ -18,10 +18,6 @@ impl<'a> Lowering<'a> {
     pub fn lower_transition(&self, id: MemberId, transition: &'a Transition) {
         let key = Key::of(transition, "opening");
         let opening = self.reactors(key, id, Role::Claim);
-        self.watch(opening, |watch| {
-            watch.exprs(self.model[id].gate.iter().chain(&transition.servers));
-            watch_claim(watch, self.model, &transition.opening);
-        });
         self.function(key, id, Signature::entry(), move |code| {
             code.with_entries(|| code.transition(transition, opening))
         });
@@ -67,6 +63,12 @@ impl<'a, 'b> Code<'a, 'b> {
         self.shape_frame();
         let (why, [attempt, unmet, full, end]) = (Why(b.empty_slot(Type::Int)), [(); 4].map(|()| b.label()));
         let (claim, wants) = (&transition.opening, || self.reactor(opening) + reactor::WANTS);
+        let plan = self.plan_claim(claim, opening, None);
+        self.all.watch(opening, |watch| {
+            watch.exprs(self.member.gate.iter().chain(&transition.servers));
+            watch_claim(watch, self.model, claim, &plan.unwatched);
+        });
+        let sleeper = (!plan.of_claimant.is_empty()).then(|| self.sleeper(plan.of_claimant));
         let priority = || claim.priority.as_ref().map_or(b.float(0.0), |priority| self.priority(priority));
         let claimant = Claimant {
             why,
@@ -86,7 +88,10 @@ impl<'a, 'b> Code<'a, 'b> {
         b.place(attempt);
         self.member.gate.iter().for_each(|gate| self.require(gate, unmet));
         self.require_server(transition, full);
-        let found = self.search(claim, opening, &claimant, unmet);
+        if let Some(sleeper) = &sleeper {
+            self.wake_instance(sleeper, Key::of(claim, "sleeper"), opening);
+        }
+        let found = self.search(claim, &claimant, sleeper.as_ref(), unmet);
         let priority = priority();
         b.when(why.0.int(), || {
             wants().store(reactor::INPUT);
@@ -121,6 +126,10 @@ impl<'a, 'b> Code<'a, 'b> {
         end_if_scan();
         wants().store(self.wants_when_full(transition));
         b.leave(None);
+        if let Some(sleeper) = &sleeper {
+            b.place(sleeper.asleep);
+            self.sleep_now(sleeper);
+        }
         b.place(unmet);
         end_if_scan();
         self.await_lack(transition, opening, end);

@@ -17,26 +17,31 @@
 //!
 //! The queue is ordered by priority. If that can change while a firing waits, the queue is in the order of arrival and
 //! is gone through twice, as a [`Trial`].
+//!
+//! A firing that fails at a hurdle leaves the queue and [sleeps](crate::sleep), in place of going to `unmet`.
 
 use super::choice::Trial;
 use super::claimant::{Claimant, Purpose, Why};
 use super::index::sort_key;
+use super::index_plan::conjuncts;
 use super::resource::Needs;
-use super::search::{Found, tier_of, watch_claim};
+use super::search::{Found, tier_of, watch_claim, watch_condition};
 use crate::code::{Code, values};
 use crate::facts::outer_locals;
 use crate::marks::Watch;
+use crate::sleep::{Cue, Hurdle, Plan, Sleeper, address_of, size_of_sleeper};
 use crate::survey::{Key, Reactors};
 use situa_diagnostics::Span;
 use situa_engine::alarm::{self, Class};
 use situa_engine::layout::{self, node, pace, reactor, tier, tree};
 use situa_engine::program::{Records, Role, Wait};
 use situa_engine::trace::Tell;
-use situa_engine::tree as trees;
+use situa_engine::{preempt, sleep, tree as trees};
 use situa_ir::{Float, Int, Label, Slot, Type};
-use situa_model::{Claim, Expr, GiveUp, Node};
+use situa_model::{Claim, Expr, GiveUp, Line, Node};
 
-/// The record of a claim: how many wait, all of them in order, and those whose patience has ended.
+/// The record of a claim: how many wait, those of them who are awake, and those whose patience has ended. If firings
+/// sleep at the `until`, the last also has those who are awake there.
 const WAITING: usize = 0;
 const QUEUE: usize = 1;
 const EXPIRED: usize = QUEUE + tree::SIZE;
@@ -56,11 +61,13 @@ pub struct Demand<'a, 'b, 'd> {
     pub may_be_met_at_once: bool,
     /// There is none for a `put`.
     pub claim: Option<&'a Claim>,
-    pub watch: &'d dyn Fn(&mut Watch),
+    pub plan: Plan<'a>,
+    /// It gets the addresses of what need not be watched.
+    pub watch: &'d dyn Fn(&mut Watch, &[usize]),
     pub search: &'d Search<'a, 'b, 'd>,
 }
 
-type Search<'a, 'b, 'd> = dyn Fn(Reactors, &Claimant<'b, '_>, Label) -> Vec<Found<'a, 'b>> + 'd;
+type Search<'a, 'b, 'd> = dyn Fn(&Claimant<'b, '_>, Option<&Sleeper<'a, 'b>>, Label) -> Vec<Found<'a, 'b>> + 'd;
 
 /// One claim, as its code is being written.
 struct Queue<'c, 'a, 'b> {
@@ -69,8 +76,11 @@ struct Queue<'c, 'a, 'b> {
     reactors: Reactors,
     /// Where the firing's node lies in its frame.
     node: usize,
-    /// With `within`: where its alarm lies, which its node among the expired follows.
+    /// With `within`, or sleep at the `until`: where its alarm lies, which its node among the expired follows.
     patience: Option<usize>,
+    /// The firing as it sleeps at the claim and at its `until`, and where each of these lies in its frame.
+    claimant: Option<(Sleeper<'a, 'b>, usize)>,
+    quitter: Option<(Sleeper<'a, 'b>, usize)>,
     needs: Needs<'c, 'a, 'b>,
     /// The claim's priority, if that can change while a firing waits.
     changing: Option<&'a Expr>,
@@ -88,16 +98,18 @@ impl<'a, 'b> Code<'a, 'b> {
     pub fn later_claim(&self, claim: &'a Claim, span: Span) {
         let depends_on_rank =
             claim.lines.iter().any(|line| line.preempt().is_some()) || !claim.strict_places(self.model).is_empty();
+        let (key, needs) = (Key::of(claim, "claim"), Needs::of(self, Some(claim)));
         self.wait_for(Demand {
-            key: Key::of(claim, "claim"),
+            key,
             span,
             tier: tier_of(claim),
             is_same_for_all: outer_locals(claim.lines.iter().map(Node::Line)).is_empty()
                 && !(depends_on_rank && self.changing_priority(claim).is_some()),
             may_be_met_at_once: true,
             claim: Some(claim),
-            watch: &|watch| watch_claim(watch, self.model, claim),
-            search: &|reactors, claimant, unmet| self.search(claim, reactors, claimant, unmet),
+            plan: self.plan_claim(claim, self.all.reactors(key, self.id, Role::Claim), Some(&needs)),
+            watch: &|watch, unwatched| watch_claim(watch, self.model, claim, unwatched),
+            search: &|claimant, sleeper, unmet| self.search(claim, claimant, sleeper, unmet),
         });
     }
 
@@ -106,10 +118,14 @@ impl<'a, 'b> Code<'a, 'b> {
     }
 
     fn set_priority(&self, priority: Float<'b>) {
-        if self.body.preemptible.get() {
-            self.b.when(self.priority_of(self.frame()).ne(priority), || self.notify_holds());
-        }
+        let differs = self.b.int(self.body.preemptible.get()) & self.priority_of(self.frame()).ne(priority);
         (self.frame() + layout::alarm::PRIORITY).store_float(priority);
+        if self.body.preemptible.get() {
+            self.b.when(differs, || {
+                self.help(&preempt::RANK_AGAIN, values![self.frame()]);
+                self.notify_holds();
+            });
+        }
     }
 
     /// The records of a line at which firings wait, each of which starts with how many do.
@@ -145,12 +161,19 @@ impl<'a, 'b> Code<'a, 'b> {
         let wait = give_up.and_then(|it| it.within.as_ref()).map(|within| (within, self.duration(within)));
         self.tell_firing(Tell::Wait, demand.span);
         queue.needs.arrive();
+        let (sleeper, is_asleep) = (queue.claimant.as_ref().map(|(it, _)| it), b.slot(b.int(false)));
+        if let Some((sleeper, part)) = &queue.claimant {
+            sleeper.record.set(self.frame() + *part);
+            // It may plainly have to sleep, whatever else is left to do in this instant.
+            let first = demand.claim.and_then(|claim| claim.lines.first());
+            first.filter(|line| queue.is_lasting(line)).inspect(|line| self.sleep_if_lacking(line, &[sleeper]));
+        }
         if demand.may_be_met_at_once {
             b.jump_if(self.is_quiet() & !queue.is_aside(self.frame()), attempt);
         }
 
         b.place_ahead(join);
-        queue.join(wait);
+        queue.join(wait, sleeper.map_or(b.int(false), |_| is_asleep.int()));
         queue.follow_needs(demand.key);
         queue.follow_named_needs(demand.key);
 
@@ -163,11 +186,18 @@ impl<'a, 'b> Code<'a, 'b> {
             give_up.inspect(|give_up| queue.find_quitter(give_up, &quitter));
         });
         let trial = queue.changing.map(|_| Trial::start(b, nobody));
-        let next = queue.walk(queue.record() + QUEUE, trial.as_ref().map_or(nobody, |trial| trial.exhausted));
+        let end = trial.as_ref().map_or(nobody, |trial| trial.exhausted);
+        let next = match &queue.claimant {
+            None => queue.walk(queue.record() + QUEUE, end),
+            Some(claimant) => queue.walk_awake(claimant, QUEUE, queue.node, end, || {
+                is_asleep.set(b.int(true));
+                b.jump_if(why.is(Purpose::Arrive), join);
+            }),
+        };
         b.jump_if(queue.is_aside(self.frame()), next);
 
         b.place(attempt);
-        let found = (demand.search)(queue.reactors, &claimant, unmet);
+        let found = (demand.search)(&claimant, sleeper, unmet);
         let priority = priority();
         b.when(if draws { !is_final.int() } else { b.int(true) }, || {
             trial.inspect(|trial| b.when(!why.is(Purpose::Arrive), || trial.judge(priority, b.int(0), next)));
@@ -195,6 +225,7 @@ impl<'a, 'b> Code<'a, 'b> {
             self.reload(quitter.frame.int());
             b.when(why.is(Purpose::Probe), || self.offer(tier::AFTER, quitter.priority.float(), queue.since().load()));
             queue.leave();
+            queue.claimant.iter().for_each(|(_, part)| self.quit_sleep(self.frame() + *part));
             queue.changing.inspect(|_| self.set_priority(quitter.priority.float()));
             self.tell_firing(Tell::Proceed, demand.span);
             self.block(&give_up.otherwise);
@@ -208,6 +239,8 @@ impl<'a, 'b> Code<'a, 'b> {
         self.tell_firing(Tell::Proceed, demand.span);
         granted.inspect(|granted| granted.set(b.int(true)));
         self.commit(found, granted);
+        // The grant has taken its share by now, so the baton wakes nobody in vain.
+        queue.claimant.iter().for_each(|(sleeper, part)| self.quit_awake(sleeper, self.frame() + *part));
         b.place(after);
     }
 }
@@ -217,8 +250,10 @@ impl<'c, 'a, 'b> Queue<'c, 'a, 'b> {
         let give_up = demand.claim.and_then(|claim| claim.give_up.as_deref());
         let reactors = code.all.reactors(demand.key, code.id, Role::Claim);
         code.all.watch(reactors, |watch| {
-            (demand.watch)(watch);
-            watch.exprs(give_up.and_then(|it| it.until.as_ref()));
+            (demand.watch)(watch, &demand.plan.unwatched);
+            if let Some(until) = give_up.and_then(|it| it.until.as_ref()) {
+                watch_condition(watch, until, &demand.plan.unwatched);
+            }
         });
         let records = code.waiting_records(demand.key, demand.span, SIZE, |record| {
             [QUEUE, EXPIRED].into_iter().for_each(|queue| code.all.preset(record + queue + tree::KEYS, 2));
@@ -226,13 +261,20 @@ impl<'c, 'a, 'b> Queue<'c, 'a, 'b> {
         if let Some(claim) = demand.claim {
             code.census_of_firings(claim, Records { first: records.first + QUEUE, ..records });
         }
-        let within = give_up.and_then(|it| it.within.as_ref());
+        let Plan { of_claimant, of_quitter, .. } = &demand.plan;
+        let has_patience = give_up.is_some_and(|it| it.within.is_some()) || of_quitter.is_some();
+        let sleeper = |purpose, hurdles: &Vec<Hurdle<'a>>| {
+            let size = size_of_sleeper(hurdles);
+            (code.sleeper(hurdles.clone()), code.frame_part(Key::only(purpose).numbered(size as u64), size))
+        };
         Queue {
             code,
             records,
             reactors,
-            patience: within.map(|_| code.frame_part(Key::only("patience"), layout::alarm::SIZE + NODE_SIZE)),
+            patience: has_patience.then(|| code.frame_part(Key::only("patience"), layout::alarm::SIZE + NODE_SIZE)),
             node: code.frame_part(Key::only("queue"), NODE_SIZE),
+            claimant: (!of_claimant.is_empty()).then(|| sleeper("claimant", of_claimant)),
+            quitter: of_quitter.as_ref().map(|hurdles| sleeper("quitter", hurdles)),
             needs: Needs::of(code, demand.claim),
             changing: demand.claim.and_then(|claim| code.changing_priority(claim)),
             own_priority: demand.claim.and_then(|claim| claim.priority.as_ref().filter(|it| !claim.is_read_by(it))),
@@ -265,29 +307,49 @@ impl<'c, 'a, 'b> Queue<'c, 'a, 'b> {
         (code.reactor(self.reactors) + reactor::WANTS).store(wants.int());
     }
 
-    /// Has the firing wait, for at most that long: a length, and its ticks.
-    fn join(&self, wait: Option<(&'a Expr, Int<'b>)>) {
+    /// Whether a line is a hurdle whose places and amount stay the same while a firing waits.
+    fn is_lasting(&self, line: &Line) -> bool {
+        let mut hurdles = self.claimant.iter().flat_map(|(sleeper, _)| &sleeper.hurdles);
+        hurdles.any(|it| it.address == address_of(line) && !it.cues.iter().any(|it| matches!(it, Cue::Change(_))))
+    }
+
+    /// Has the firing wait, for at most that long: a length, and its ticks. If it `is_asleep`, its listings are filled.
+    fn join(&self, wait: Option<(&'a Expr, Int<'b>)>, is_asleep: Int<'b>) {
         let code = self.code;
         let (frame, now) = (code.frame(), code.now());
         code.spill();
+        let rank = self.changing.map_or_else(|| sort_key(-code.priority_of(frame)), |_| code.b.int(0));
         let fill = |node: Int<'b>| {
             (node + node::ITEM).store(frame);
             (node + node::SERIAL).store(code.firing_number().load());
-            (node + node::KEYS)
-                .store(self.changing.map_or_else(|| sort_key(-code.priority_of(frame)), |_| code.b.int(0)));
+            (node + node::KEYS).store(rank);
             (node + SINCE).store(now);
         };
         fill(frame + self.node);
-        code.help(&trees::INSERT, values![self.record() + QUEUE, frame + self.node]);
+        let reactor = code.reactor(self.reactors);
+        if let Some((sleeper, part)) = &self.claimant {
+            code.start_sleeper(frame + *part, frame + self.node, self.record() + QUEUE, reactor);
+            code.b.when(is_asleep, || code.sleep_on_arrival(sleeper, self.record() + QUEUE, [rank, now]));
+        }
+        code.b.when(!is_asleep, || {
+            code.help(&trees::INSERT, values![self.record() + QUEUE, frame + self.node]);
+            self.mark();
+        });
         (self.record() + WAITING).increase(1);
         self.needs.join();
         if code.body.preemptible.get() {
             (frame + pace::CLAIM).store(code.reactor(self.reactors));
         }
-        self.mark();
         code.notify_strict_places();
-        let (Some(part), Some((within, wait))) = (self.patience, wait) else { return };
-        fill(frame + part + layout::alarm::SIZE);
+        let Some(part) = self.patience else { return };
+        let node = frame + part + layout::alarm::SIZE;
+        fill(node);
+        if let Some((_, sleeper)) = self.quitter {
+            code.start_sleeper(frame + sleeper, node, self.record() + EXPIRED, reactor);
+            code.help(&trees::INSERT, values![self.record() + EXPIRED, node]);
+            self.mark();
+        }
+        let Some((within, wait)) = wait else { return };
         let expiry = code.code_of_next_entry(Class::Wake);
         (frame + part + layout::alarm::CODE).store(expiry);
         if let Some(size) = code.drawn_size(within) {
@@ -297,7 +359,10 @@ impl<'c, 'a, 'b> Queue<'c, 'a, 'b> {
         (frame + part + layout::alarm::INSTANCE).store(code.instance());
         code.set_alarm(frame + part, now + wait);
         let patience = code.enter_with_alarm();
-        code.help(&trees::INSERT, values![self.record() + EXPIRED, patience + layout::alarm::SIZE]);
+        match self.quitter {
+            Some((_, sleeper)) => code.help(&sleep::WAKE, values![patience - part + sleeper]),
+            None => code.help(&trees::INSERT, values![self.record() + EXPIRED, patience + layout::alarm::SIZE]),
+        };
         self.mark();
     }
 
@@ -341,7 +406,11 @@ impl<'c, 'a, 'b> Queue<'c, 'a, 'b> {
 
     fn leave(&self) {
         let (code, frame) = (self.code, self.code.frame());
-        code.help(&trees::REMOVE, values![frame + self.node]);
+        match self.claimant {
+            Some(_) => code.leave_home(self.record() + QUEUE, frame + self.node),
+            None => _ = code.help(&trees::REMOVE, values![frame + self.node]),
+        }
+        self.quitter.iter().for_each(|(_, part)| code.quit_sleep(frame + *part));
         if let Some(part) = self.patience {
             code.help(&alarm::CANCEL, values![frame + part]);
             code.help(&trees::REMOVE, values![frame + part + layout::alarm::SIZE]);
@@ -350,8 +419,26 @@ impl<'c, 'a, 'b> Queue<'c, 'a, 'b> {
             (frame + pace::CLAIM).store(0);
         }
         self.needs.leave(self.since());
-        code.b.when((self.record() + WAITING).increase(-1), || self.mark());
+        (self.record() + WAITING).increase(-1);
+        let first = |tree: usize| (self.record() + tree + tree::FIRST).load();
+        code.b.when(self.patience.map_or(first(QUEUE), |_| first(QUEUE) | first(EXPIRED)), || self.mark());
         code.notify_strict_places();
+    }
+
+    /// As `walk`, for one of the claim's trees whose firings sleep. `node` is where their nodes lie in their frames.
+    fn walk_awake(
+        &self,
+        (sleeper, part): &(Sleeper<'a, 'b>, usize),
+        tree: usize,
+        node: usize,
+        end: Label,
+        before_sleep: impl FnOnce(),
+    ) -> Label {
+        let (code, frame) = (self.code, self.code.b.empty_slot(Type::Int));
+        let next =
+            code.walk_awake(sleeper, (self.record() + tree, *part as i64 - node as i64), frame, end, before_sleep);
+        code.reload(frame.int());
+        next
     }
 
     /// Takes up each firing of a tree. Gives the label that goes to the next.
@@ -363,10 +450,18 @@ impl<'c, 'a, 'b> Queue<'c, 'a, 'b> {
     }
 
     /// A firing gives up even while it is put aside.
-    fn find_quitter(&self, GiveUp { within: _, until, otherwise: _ }: &'a GiveUp, quitter: &Quitter<'b>) {
+    fn find_quitter(&self, GiveUp { within, until, otherwise: _ }: &'a GiveUp, quitter: &Quitter<'b>) {
         let (code, b, end) = (self.code, self.code.b, self.code.b.label());
         let (all, expired) = (self.record() + QUEUE, self.record() + EXPIRED);
         let next = match until {
+            Some(until) if let Some((quitter, part)) = self.quitter.as_ref().zip(self.patience) => {
+                let next = self.walk_awake(quitter, EXPIRED, part + layout::alarm::SIZE, end, || {});
+                let is_patient = within.as_ref().map(|_| (code.frame() + part + layout::alarm::ORDER).load());
+                b.when(is_patient.unwrap_or(b.int(true)), || {
+                    conjuncts(Some(until)).into_iter().for_each(|it| code.require_or_sleep(it, &[&quitter.0], next));
+                });
+                next
+            }
             Some(until) if !outer_locals([Node::Expr(until)]).is_empty() => {
                 let next = self.walk(all, end);
                 let has_expired =

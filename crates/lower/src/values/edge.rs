@@ -20,6 +20,32 @@ impl<'a, 'b> Code<'a, 'b> {
             return None;
         }
         let motion = self.motion(left).with(self.motion(right));
+        Some(self.compare_to_zero(how, self.difference(how, left, right), motion, span.into()))
+    }
+
+    /// The first tick at which a comparison holds that is false now, and in which now counts once, toward its truth.
+    /// It is `i64::MAX` if a side is missing.
+    pub fn moment_of(&self, how: Comparison, left: &'a Expr, right: &'a Expr) -> Int<'b> {
+        let (b, value, horizon) = (self.b, self.difference(how, left, right), self.model.clock.horizon);
+        let (root, doubt) = match self.known_root(value) {
+            Some(root) => (b.int(root), b.float(0.0)),
+            None => {
+                let (root, doubt) = self.nearest_tick((b.float(0.0) - value.rest) * value.per);
+                (root.to_int(), doubt)
+            }
+        };
+        // A lead that is less than the doubt counts as none.
+        let margin = doubt.ceil().max(1.0).to_int();
+        let lead = if matches!(how, Comparison::Greater | Comparison::Less) { margin } else { b.int(1) - margin };
+        let wait = (root - value.ticks) * value.nows + lead;
+        let is_far = (root.to_float() - value.ticks.to_float()).abs().gt(1.01 * horizon as f64);
+        let due = self.now() + wait.lt(1).select(b.int(1), wait).int();
+        let due = (is_far | !due.below(horizon + 1)).select(b.int(horizon + 1), due).int();
+        value.rest.is_nan().select(b.int(i64::MAX), due).int()
+    }
+
+    /// The left side of a comparison less the right.
+    fn difference(&self, how: Comparison, left: &'a Expr, right: &'a Expr) -> Linear<'b> {
         let sides = [self.linear(left), self.negated(self.linear(right))];
         let mut difference = self.linear_sum(sides[0], sides[1]);
         // In `abs(now - 5) < 1e-12`, the bound is meant to be more than 0, so it counts as a tick.
@@ -33,7 +59,7 @@ impl<'a, 'b> Code<'a, 'b> {
             let breaks_tie = if bound < 0.0 { reaches } else { passes };
             difference.ticks = difference.ticks + if breaks_tie { bound.signum() as i64 } else { 0 };
         }
-        Some(self.compare_to_zero(how, difference, motion, span.into()))
+        difference
     }
 
     pub fn compare_to_zero(&self, how: Comparison, value: Linear<'b>, motion: Motion, at: Switch) -> Int<'b> {

@@ -120,17 +120,20 @@ impl<'a, 'b> Code<'a, 'b> {
     }
 
     pub fn property(&self, source: &'a Ref, property: Property) -> Float<'b> {
-        let instance = self.resolve(source);
-        let record = self.record_of(source.member, instance);
+        self.property_of(source.member, self.resolve(source), property)
+    }
+
+    pub fn property_of(&self, member: MemberId, instance: Int<'b>, property: Property) -> Float<'b> {
+        let record = self.record_of(member, instance);
         match property {
-            Property::Spill | Property::Lack if self.all.facts.motions.networks.family(source.member).is_none() => {
-                self.overflow(source.member, instance, property)
+            Property::Spill | Property::Lack if self.all.facts.motions.networks.family(member).is_none() => {
+                self.overflow(member, instance, property)
             }
             Property::Running => (record + level::VALUE).load_float(),
             Property::Busy => (record + place::HELD).load_float(),
-            Property::Waiting => (self.waits(source.member, instance) + level::VALUE).load_float(),
+            Property::Waiting => (self.waits(member, instance) + level::VALUE).load_float(),
             Property::Done => (record + transition::DONE).load_float(),
-            _ => self.network_property(source.member, instance, property),
+            _ => self.network_property(member, instance, property),
         }
     }
 }

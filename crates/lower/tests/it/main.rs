@@ -2,12 +2,14 @@
 
 mod allocations;
 mod arrays;
+mod asking;
 mod defects;
 mod event_loop;
 mod harness;
 mod look_ahead;
 mod oracles;
 mod random_models;
+mod random_waits;
 mod shared_code;
 mod solver_work;
 mod upkeep;

@@ -2,8 +2,10 @@
 
 use crate::harness::{Way, check, finish, prepare};
 use crate::random_models::{Author, seeds};
+use crate::random_waits;
 use situa_engine::Progress;
 use situa_model::Model;
+use std::ops::Range;
 use std::sync::Arc;
 
 /// The trace and the outcome.
@@ -20,9 +22,18 @@ pub fn story(model: &Arc<Model>, way: Way, trace: bool) -> (Vec<String>, String)
 
 #[test]
 fn all_ways_tell_the_same_story() {
+    compare_all_ways(Author::model, seeds(0..60));
+}
+
+#[test]
+fn those_who_sleep_are_served_as_if_all_were_asked() {
+    compare_all_ways(random_waits::Author::model, seeds(0..30));
+}
+
+fn compare_all_ways(author: fn(u64) -> String, seeds: Range<u64>) {
     let mut finished = 0;
-    for seed in seeds(0..60) {
-        let text = Author::model(seed);
+    for seed in seeds.clone() {
+        let text = author(seed);
         let model = check(&text);
         let (trace, outcome) = story(&model, Way::Naive, true);
         for way in [Way::Interpreted, Way::Native] {
@@ -44,7 +55,7 @@ fn all_ways_tell_the_same_story() {
         }
         finished += u64::from(outcome.starts_with("Outcome") && trace.len() > 100);
     }
-    assert!(finished * 10 >= (seeds(0..60).count() * 9) as u64, "only {finished} models ran to their end");
+    assert!(finished * 10 >= (seeds.count() * 9) as u64, "only {finished} models ran to their end");
 }
 
 #[test]
