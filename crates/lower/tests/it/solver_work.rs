@@ -29,7 +29,7 @@ fn a_value_of_all_states_costs_no_more_steps_or_evaluations_for_more_of_them() {
         format!("mean({} for j in 1..size) - {}", function.replace('x', "cell[j]"), function.replace('x', "cell[i]"))
     };
     let functions =
-        ["x", "sqrt(x)", "ln(x)", "x^1.5", "2^x", "x / (1 + x)", "-1 / x", "bent(x + 0 * now)", "atan2(x, 1)"];
+        ["x", "sqrt(x)", "ln(x)", "x^1.5", "2^x", "x / (1 + x)", "-1 / (1 + x)", "bent(x + 0 * now)", "atan2(x, 1)"];
     let shared = ["common - cell[i]", "max(common, -1) - cell[i]", "so_far[size] / size - cell[i]"].map(String::from);
     for pull in functions.map(through).iter().chain(&shared) {
         // A fold that compares is worked out for each reader.
