@@ -176,9 +176,26 @@ impl<'a, 'b> Code<'a, 'b> {
     /// Puts an entity last in a place, which has room for it.
     pub fn add_entity(&self, place: PlaceAt<'b>, entity: Int<'b>) {
         self.link_entity(place, entity);
-        self.enter_indexes(place, entity);
+        self.enter_indexes_or_call(place, entity);
         self.start_waiting(place, entity, false);
         self.notify_place(place, Shift::Rise);
+    }
+
+    /// Where many lines take from one place, each `put` into it would else have code for all of them.
+    fn enter_indexes_or_call(&self, place: PlaceAt<'b>, entity: Int<'b>) {
+        const FEW: usize = 8;
+        let has_many =
+            |id| self.all.survey.indexes.borrow().iter().filter(|it| it.source.member == id).nth(FEW).is_some();
+        match place {
+            PlaceAt::Member(id, instance) if has_many(id) => {
+                let key = Key::of(&self.model[id], "enter indexes");
+                let function = self.all.function(key, id, Signature::entry(), move |code| {
+                    code.enter_indexes(PlaceAt::Member(id, code.instance()), code.b.parameter(1).int());
+                });
+                self.b.call(function, values![instance, entity], None);
+            }
+            _ => self.enter_indexes(place, entity),
+        }
     }
 
     fn link_entity(&self, place: PlaceAt<'b>, entity: Int<'b>) {

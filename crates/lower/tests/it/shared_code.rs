@@ -25,6 +25,11 @@ fn the_oracles_agree_on_many_declarations_of_a_few_forms() {
             input s{i}(n) {{ send s{next}(n + x{i}) }}
             when x{i} > {i} + 9 {{ observe passed = {i} / (x{i} - 3) }}\n"
         );
+        if i < 12 {
+            text += &format!(
+                "transition sort{i} {{ servers 1; take job from q3 where job.size > 1 + {i} / 13; delay 2; put job into q3 }}\n"
+            );
+        }
         if i > 0 {
             text += &format!("place q{i}: Job\n");
         }
