@@ -400,13 +400,16 @@ pub mod waitlist {
     pub const RING_HOME: usize = 5;
     /// If that home has two keys: those of the last who came into the ring.
     pub const LAST_KEYS: usize = 6;
+    /// How far from its sleeper the node of each in the ring lies, or 0 if they have none; and their claim.
+    pub const RING_NODE: usize = 8;
+    pub const RING_CLAIM: usize = 9;
     /// The address of its value, which may be [`VALUE`].
-    pub const GAUGE: usize = 8;
-    pub const KIND: usize = 9;
-    pub const VALUE: usize = 10;
+    pub const GAUGE: usize = 10;
+    pub const KIND: usize = 11;
+    pub const VALUE: usize = 12;
     /// The reactor that rouses it, or 0.
-    pub const SENSOR: usize = 11;
-    pub const SIZE: usize = 12;
+    pub const SENSOR: usize = 13;
+    pub const SIZE: usize = 14;
 
     /// The kinds, by what wakes a sleeper.
     pub const AT_LEAST: u64 = 0;

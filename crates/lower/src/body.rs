@@ -150,6 +150,12 @@ impl<'a, 'b> Code<'a, 'b> {
         positions.into_iter().map(|(local, position)| (local, self.kept_part(position))).collect()
     }
 
+    /// Gives the kept variables their parts of the frame now, so that they lie near its alarm, with which they are read.
+    pub fn lay_out_kept(&self) {
+        let count = self.body.kept.borrow().len();
+        (0..count + 1).for_each(|position| _ = self.kept_part(position));
+    }
+
     fn kept_part(&self, position: usize) -> usize {
         self.frame_part(Key::only("kept").numbered(position as u64), 1)
     }

@@ -213,6 +213,8 @@ impl State {
             let (node, home) = (self.memory.link(sleeper + sleeper::NODE), self.memory.link(sleeper + sleeper::HOME));
             self.memory[list + waitlist::RING_BOUND] = self.memory[listing + listing::BOUND];
             self.memory.set_link(list + waitlist::RING_HOME, home);
+            self.memory.set_int(list + waitlist::RING_NODE, if node == 0 { 0 } else { node as i64 - sleeper as i64 });
+            self.memory[list + waitlist::RING_CLAIM] = self.memory[sleeper + sleeper::CLAIM];
             if node != 0 && self.memory[home + tree::KEYS] == 2 {
                 self.memory.copy_within(node + node::KEYS..node + node::KEYS + 2, list + waitlist::LAST_KEYS);
             }

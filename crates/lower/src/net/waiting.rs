@@ -262,6 +262,9 @@ impl<'c, 'a, 'b> Queue<'c, 'a, 'b> {
             code.census_of_firings(claim, Records { first: records.first + QUEUE, ..records });
         }
         let Plan { of_claimant, of_quitter, .. } = &demand.plan;
+        if !of_claimant.is_empty() {
+            code.lay_out_kept();
+        }
         let has_patience = give_up.is_some_and(|it| it.within.is_some()) || of_quitter.is_some();
         let sleeper = |purpose, hurdles: &Vec<Hurdle<'a>>| {
             let size = size_of_sleeper(hurdles);
@@ -437,7 +440,7 @@ impl<'c, 'a, 'b> Queue<'c, 'a, 'b> {
         let (code, frame) = (self.code, self.code.b.empty_slot(Type::Int));
         let next =
             code.walk_awake(sleeper, (self.record() + tree, *part as i64 - node as i64), frame, end, before_sleep);
-        code.reload(frame.int());
+        code.reload(sleeper.record.int() - *part);
         next
     }
 

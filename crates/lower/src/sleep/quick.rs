@@ -67,8 +67,10 @@ impl<'a, 'b> Code<'a, 'b> {
             b.jump_if(self.content_key(list).lt((list + waitlist::RING_BOUND).load()), other);
             let (first, home) = ((list + waitlist::RING + link::NEXT).load(), (list + waitlist::RING_HOME).load());
             let record = first - sleeper::LISTINGS;
-            let node = (record + sleeper::NODE).load();
-            b.jump_unless(node, other);
+            // The list tells what the sleeper's record would, which has seldom stayed in the cache.
+            let offset = (list + waitlist::RING_NODE).load();
+            let node = record + offset;
+            b.jump_unless(offset, other);
             b.jump_if((home + tree::FIRST).load(), other);
             self.unlink(first);
             (list + waitlist::COUNT).increase(-1);
@@ -76,7 +78,7 @@ impl<'a, 'b> Code<'a, 'b> {
             (record + sleeper::BATON).store(list);
             (home + tree::FIRST).store(node);
             (node + node::PAGE).store(home + tree::ALONE);
-            self.mark_for(reactor::INPUT | reactor::WAITER, (record + sleeper::CLAIM).load(), false);
+            self.mark_for(reactor::INPUT | reactor::WAITER, (list + waitlist::RING_CLAIM).load(), false);
         };
         self.quickly_or(wake_first, || _ = self.help(&sleep::ROUSE, values![list]));
     }
