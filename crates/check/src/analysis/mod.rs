@@ -15,6 +15,7 @@ mod rules;
 mod secrets;
 mod timing;
 mod traps;
+mod unsupported;
 mod usage;
 
 use situa_diagnostics::Diagnostic;
@@ -42,6 +43,8 @@ pub fn analyse(model: &mut Model, facts: &Facts) -> Vec<Diagnostic> {
         model.iter().flat_map(|(id, _)| claims::check(model, id)).partition(Diagnostic::is_error);
     found.extend(errors);
     found.extend(rules::check(&links, &qualities));
+    let blamed: HashSet<_> = found.iter().map(|error| error.span).collect();
+    found.extend(unsupported::check(&links, &uses).into_iter().filter(|error| !blamed.contains(&error.span)));
     found.extend(networks::check_motions(&links, &qualities));
     let orders = order::formulas(&links).and_then(|()| networks::check_loops(&links));
     let orders = orders.and_then(|()| Ok((process::solve(&links)?, order::start(&links)?)));

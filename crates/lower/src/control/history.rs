@@ -7,7 +7,7 @@ use crate::facts::can_fail;
 use crate::lowering::Signature;
 use crate::schedule::whole;
 use crate::survey::Key;
-use situa_diagnostics::{Diagnostic, Span};
+use situa_diagnostics::Span;
 use situa_engine::{fault, functions};
 use situa_ir::{Float, Int, Type};
 use situa_model::*;
@@ -136,11 +136,6 @@ impl<'a, 'b> Code<'a, 'b> {
         });
         let averages = members(|kind| matches!(kind, Kind::Statistic(Statistic::OverStep, _)));
         self.follow("over step", &whole(model, averages), |root, id, from, to| {
-            if root.within(id, from).process().1.ahead {
-                let refusal =
-                    Diagnostic::error("a process that works ahead cannot average over a step that is still to come");
-                root.all.refuse(refusal.at(root.model[id].span).hint("take out `ahead`"));
-            }
             root.for_due(id, from, to, Code::restart_statistic);
         });
     }

@@ -6,7 +6,7 @@ use crate::survey::{Key, value_of};
 use situa_engine::program::Role;
 use situa_engine::trace::Tell;
 use situa_ir::{Float, Int};
-use situa_model::{Executor, Instances, Kind, Member, MemberId, Process, Ref, Rule, Source, aligned};
+use situa_model::{Executor, Instances, Kind, Member, MemberId, Process, Rule, Source};
 
 fn rules_of(member: &Member) -> &[Rule] {
     match &member.kind {
@@ -56,19 +56,6 @@ impl<'a, 'b> Code<'a, 'b> {
             self.within(member, instance).conclude(false);
         }
         self.record_of(member, instance).load_float()
-    }
-
-    /// Rules that are always current read their own conclusions as they stand, and another instance's may be stale.
-    pub fn refuse_neighbour(&self, source: &Ref) {
-        let Some(rules) = self.model[source.member].parent else { return };
-        if matches!((&self.model[source.member].kind, &self.model[rules].kind), (Kind::Conclusion(_), Kind::Rules(_)))
-            && self.model.ancestry(self.id).any(|id| id == rules)
-            && !aligned(&source.indices, source.indices.len())
-        {
-            let message = "rules that are always current cannot read the conclusions of their other instances";
-            let hint = "write the chain with `let`, or give the rules an `every` and read it with `prev`";
-            self.all.refuse(situa_diagnostics::Diagnostic::error(message).at(source.span).hint(hint));
-        }
     }
 
     /// Brings this conclusion up to date, if its rule base is always current.

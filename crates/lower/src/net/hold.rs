@@ -5,7 +5,7 @@ use super::commit::{KeptAmount, KeptPlace};
 use super::search::Found;
 use crate::code::{Code, values};
 use crate::survey::{Key, Shift};
-use situa_diagnostics::{Diagnostic, Span};
+use situa_diagnostics::Span;
 use situa_engine::layout::holding::{FIRING, HOLDER};
 use situa_engine::layout::{batch, holding};
 use situa_engine::{ROUNDING, batch as batches, preempt};
@@ -92,11 +92,6 @@ impl<'a, 'b> Code<'a, 'b> {
             LineKind::Entities(selection) => selection.from.iter().map(PlaceRef::member).collect(),
             _ => line.places().into_iter().map(Some).collect(),
         };
-        if sources.iter().any(Option::is_none) {
-            let refusal =
-                Diagnostic::error("nothing can be held from an entity's own place, which may leave the model first");
-            self.all.refuse(refusal.at(line.span).hint("`take` it, and `put` it back"));
-        }
         // A search comes to a later place of entities only if it must, but a retake may need any.
         let place = |position: usize| match (sources[position], position) {
             (Some(source), 1..) if holding.is_some() => PlaceAt::Member(source.member, self.resolve(source)),

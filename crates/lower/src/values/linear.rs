@@ -106,7 +106,6 @@ impl<'a, 'b> Code<'a, 'b> {
             ExprKind::Math(Math::Abs, inner) => self.magnitude(&inner[0], Switch::kink(expr.span)).0,
             ExprKind::Math(which, all) => self.linear_extreme(*which, all, expr.span),
             ExprKind::Read(source) => {
-                self.refuse_neighbour(source);
                 let instance = self.resolve(source);
                 let value = self.written_out(source, instance, &[], Self::linear);
                 if self.explains.get() {

@@ -41,7 +41,6 @@ impl Lowering<'_> {
 
 impl<'a, 'b> Code<'a, 'b> {
     pub fn read(&self, source: &'a Ref) -> Value<'b> {
-        self.refuse_neighbour(source);
         let instance = self.resolve(source);
         let value = self.read_instance(source.member, instance);
         self.tell_input(source, instance, value);
