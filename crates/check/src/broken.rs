@@ -7,13 +7,25 @@ use crate::declare::{Class, What};
 use crate::index::Index;
 use crate::load::Text;
 use situa_diagnostics::{Diagnostic, Sources, Span};
-use situa_model::MemberId;
+use situa_model::{Builtin, MemberId};
 use situa_syntax::ast::{Broken, MemberKind};
 use situa_syntax::{Lexeme, LexemeKind};
 use std::collections::HashSet;
 
 fn overlaps(one: Span, other: Span) -> bool {
     one.file == other.file && one.start < other.end && other.start < one.end
+}
+
+fn words_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| c != '_' && !c.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+impl Checker<'_> {
+    /// Whether a broken part lies there.
+    pub fn has_gap(&self, span: Span) -> bool {
+        let text = self.texts.get(span.file.0 as usize);
+        text.is_some_and(|text| text.tree.broken.iter().any(|broken| overlaps(broken.span, span)))
+    }
 }
 
 pub struct Gaps<'t> {
@@ -45,13 +57,17 @@ impl<'t> Gaps<'t> {
         for Broken { span, block } in gaps.broken.clone() {
             let words: Vec<_> = gaps.tokens(span).collect();
             gaps.mentioned.extend(words.iter().filter(|(lexeme, _)| lexeme.is_name()).map(|(_, word)| word));
+            // A text that is never closed has taken the rest of its line.
+            let swallowed = words.iter().filter(|(lexeme, _)| lexeme.kind == LexemeKind::Invalid);
+            gaps.mentioned.extend(swallowed.flat_map(|&(_, text)| words_in(text)));
             if let [(first, _), (second, name), ..] = words[..]
                 && (first.kind, second.kind) == (LexemeKind::Keyword, LexemeKind::Name)
             {
                 gaps.declared.push((name, block.unwrap_or(Span { start: 0, end: u32::MAX, ..span })));
             }
-            let opening = || words.iter().take(3).map(|(_, word)| *word).filter(|_| block.is_none());
-            gaps.lacks_a_file |= opening().any(|word| matches!(word, "use" | "std") || word.contains(".situa"));
+            let opening = || words_in(sources.slice(span)).take(3).filter(|_| block.is_none());
+            gaps.lacks_a_file |= opening().any(|word| matches!(word, "use" | "std"));
+            gaps.lacks_a_file |= block.is_none() && sources.slice(span).contains(".situa");
             gaps.lacks_time |= !has_time && opening().take(2).any(|word| matches!(word, "time" | "in"));
         }
         gaps
@@ -119,10 +135,15 @@ impl<'t> Gaps<'t> {
                 name == word && is_within(span) && !index.declarations_of(whole(lexeme)).any(is_within)
             })
         };
-        let follows = self.touches(span)
-            || unknown.map_or(self.lacks_time, |name| self.may_be_declared(name))
+        // A broken heading may have lost the indices or the parameters of its name.
+        let is_in_doubt = |(lexeme, word): (Lexeme, &str)| {
+            doubtful.contains(word) || index.declarations_of(whole(lexeme)).any(|declared| self.touches(declared))
+        };
+        let follows = self.touches(self.lines(span))
+            || unknown.is_some_and(|name| self.may_be_declared(name))
+            || self.lacks_time && unknown.is_none_or(|name| Builtin::named(name).is_some())
             || self.tokens(span).any(is_hidden)
-            || !doubtful.is_empty() && self.tokens(self.lines(span)).any(|(_, word)| doubtful.contains(word));
+            || self.tokens(self.lines(span)).any(is_in_doubt);
         error.is_error() && !follows
     }
 

@@ -82,6 +82,9 @@ impl Analysis {
                 return Completions { range: offset..offset, items: vec![] };
             }
             LexemeKind::Name | LexemeKind::Keyword | LexemeKind::Unit => range,
+            LexemeKind::Symbol | LexemeKind::Invalid if offset < range.end => {
+                return Completions { range: offset..offset, items: vec![] };
+            }
             _ => offset..offset,
         };
         let previous = file.token_before(range.start - usize::from(is_open_text));
@@ -274,7 +277,12 @@ impl Cursor<'_> {
         let analysis = self.analysis;
         let all = analysis.declarations.iter().enumerate();
         let ids = all.flat_map(|(file, own)| own.iter().map(move |it| Id { file, token: it.token }));
-        let is_being_written = |id: Id| id.file == 0 && self.file.range(id.token).start == self.start;
+        let own_item = self.previous.filter(|_| self.starts_line().is_none()).map(|at| self.file.tokens[at].item);
+        // A `let` of the line that is being written has no value yet.
+        let defined =
+            own_item.filter(|&item| self.file.is(item, "let") && self.file.is(item + 2, "=")).map(|item| item + 1);
+        let is_being_written =
+            |id: Id| id.file == 0 && (self.file.range(id.token).start == self.start || Some(id.token) == defined);
         let mut ids: Vec<_> =
             ids.filter(|&id| analysis.is_visible(id, 0, self.start) && !is_being_written(id)).collect();
         ids.sort_by_cached_key(|&id| analysis.distance(id, 0));

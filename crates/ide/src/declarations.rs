@@ -58,6 +58,9 @@ fn named_item(file: &File, at: usize) -> Option<Declaration> {
     let extent = |brace: Option<usize>| brace.map_or(EVERYWHERE, |brace| file.extent(brace));
     let owner = file.braces(at).next().map_or("", |brace| file.word(file.tokens[brace].item));
     let reach = match (token.body, owner) {
+        _ if kind == Kind::Local && file.is(token.item, "let") => {
+            file.extent(token.item).end + 1..extent(braces.next()).end
+        }
         _ if kind == Kind::Local => file.range(at).end..extent(braces.next()).end,
         (Body::Members | Body::Actions, _) | (_, "enum") => extent(braces.find(is_scope)),
         (Body::Process, _) if token.item != at => extent(braces.find(is_scope)),

@@ -48,8 +48,8 @@ fn remedy(
     let change = |range, new: &str, shown: &str| Some((range, new.to_string(), format!("Change to `{shown}`")));
     if let Some((meant, "?")) = code_after(hint, "did you mean ") {
         // The span is the unknown name, or else the `read` that has it as a text.
-        let quoted = diagnostic.message.split('`').skip(1).step_by(2).map(|name| format!("\"{name}\""));
-        if let Some((at, old)) = quoted.into_iter().find_map(|name| Some((written.find(&name)?, name))) {
+        let mut quoted = diagnostic.message.split('`').skip(1).step_by(2).map(|name| format!("\"{name}\""));
+        if let Some((at, old)) = quoted.find_map(|name| Some((written.find(&name)?, name))) {
             return change(span.start + at + 1..span.start + at + old.len() - 1, meant, meant);
         }
         if written.starts_with('"') {

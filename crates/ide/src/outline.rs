@@ -18,10 +18,9 @@ impl Analysis {
         let (mut symbols, mut at) = (vec![], tokens.start);
         while at < tokens.end && depth < MAX_NESTING {
             let token = file.tokens[at];
-            let declared = all[all.partition_point(|it| it.token < at)..].iter().take_while(|it| it.token <= at + 2);
+            let mut nearby = all[all.partition_point(|it| it.token < at)..].iter().take_while(|it| it.token <= at + 2);
             let is_own = |name: usize| file.tokens[name].item == at;
-            let declared =
-                declared.into_iter().find(|it| is_own(it.token) && !matches!(it.kind, Kind::Local | Kind::Parameter));
+            let declared = nearby.find(|it| is_own(it.token) && !matches!(it.kind, Kind::Local | Kind::Parameter));
             let is_member =
                 token.item == at && matches!(token.body, Body::Members | Body::Scenario) && file.keyword(at).is_some();
             let (name, kind, detail, name_range) = match declared {

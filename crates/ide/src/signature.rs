@@ -39,8 +39,9 @@ impl Analysis {
         let file = self.files.first()?;
         let last = file.token_before(offset)?;
         let innermost = file.open_after(last)?;
-        let brackets = [innermost].into_iter().chain(file.openers(innermost)).take_while(|&open| !file.is(open, "{"));
-        let (opener, callee) = brackets.into_iter().find_map(|open| Some((open, self.callee(open)?)))?;
+        let mut brackets =
+            [innermost].into_iter().chain(file.openers(innermost)).take_while(|&open| !file.is(open, "{"));
+        let (opener, callee) = brackets.find_map(|open| Some((open, self.callee(open)?)))?;
 
         let arguments = file.arguments(opener);
         let position = arguments.iter().rposition(|tokens| tokens.start <= last + 1)?;

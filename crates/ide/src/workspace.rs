@@ -207,7 +207,12 @@ impl Workspace {
 
     pub fn completions(&mut self, path: &Path, offset: usize) -> Completions {
         let (analysis, offset) = self.at(path, offset);
-        analysis.completions(offset, &Reader { store: &self.store, drafts: &HashMap::new(), read: RefCell::default() })
+        let reader = Reader { store: &self.store, drafts: &HashMap::new(), read: RefCell::default() };
+        let mut found = analysis.completions(offset, &reader);
+        let folder = self.store.folder.as_deref();
+        let may_read = |name: &str| situa_check::refuse_outside(&path.with_file_name(name), folder).is_ok();
+        found.items.retain(|item| item.kind != crate::Kind::File || may_read(&item.label));
+        found
     }
 
     pub fn signature(&mut self, path: &Path, offset: usize) -> Option<Signature> {

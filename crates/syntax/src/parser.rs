@@ -334,7 +334,11 @@ impl<'a> Parser<'a> {
     /// `{ ... }`, with `parse` for each line. An error in one line is reported and the next line is tried.
     fn braces(&mut self, commas: bool, parse: &mut dyn FnMut(&mut Self) -> Parsed<()>) -> Parsed<Span> {
         if !self.at_brace() {
-            self.expected("`{`");
+            let failed = self.expected("`{`");
+            // The names in a list would belong to a heading that may be the wrong one.
+            if commas {
+                return Err(failed);
+            }
             self.resume_at_brace()?;
         }
         if self.kind() == Kind::LineEnd {

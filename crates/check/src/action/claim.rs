@@ -22,9 +22,12 @@ impl Checker<'_> {
         };
         let takes =
             first.is_some_and(|claim| claim.lines.iter().any(|line| !matches!(line.kind, ClaimLineKind::When(_))));
-        let servers = self.without_draws("`servers`", |this| this.servers(written.servers.as_ref(), takes));
+        // With a line left out, it is not known how the transition opens.
+        let is_whole = !self.has_gap(written.body.span);
+        let servers =
+            self.without_draws("`servers`", |this| this.servers(written.servers.as_ref(), takes || !is_whole));
         let servers = self.report(servers).flatten();
-        if let Some(give_up) = first.and_then(|claim| claim.give_up.as_ref()) {
+        if let Some(give_up) = first.and_then(|claim| claim.give_up.as_ref()).filter(|_| is_whole) {
             let early = error(give_up.span, "an opening claim cannot give up, since no firing has started");
             self.diagnostics.push(early.hint("let another transition `take` the entity `after` that time"));
         }

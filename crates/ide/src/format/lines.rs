@@ -5,9 +5,6 @@ use situa_syntax::LexemeKind;
 use std::ops::Range;
 use unicode_width::UnicodeWidthStr;
 
-/// Lines line up with the first item after an opening bracket, unless that is further right than this.
-const FURTHEST_ALIGNED: usize = WIDTH / 2;
-
 /// The least space before a comment that ends a line.
 const BEFORE_COMMENT: usize = 2;
 
@@ -18,7 +15,9 @@ pub(super) struct Line {
     /// The column after each word.
     ends: Vec<usize>,
     comment: Option<usize>,
-    follows_blank: bool,
+    pub follows_blank: bool,
+    /// The round or square bracket that it starts within.
+    pub bracket: Option<usize>,
 }
 
 impl Line {
@@ -38,7 +37,8 @@ pub(super) fn width(text: &str) -> usize {
 /// An open bracket or brace, or the whole text.
 #[derive(Clone, Copy)]
 struct Level {
-    is_brace: bool,
+    /// Its position, if it is a round or a square bracket.
+    bracket: Option<usize>,
     /// The indentation of the lines in it.
     inner: usize,
     /// That of a line that starts with its closing bracket.
@@ -53,7 +53,7 @@ fn spaces_between(before: &Word, word: &Word) -> usize {
         || (before.lexeme.kind, word.text) == (LexemeKind::Number, "%");
     // The initial values would look like more of the equation.
     let is_set_apart = (word.lexeme.kind, word.text) == (LexemeKind::Keyword, "init");
-    if is_tight { 0 } else { 1 + usize::from(is_set_apart) }
+    if is_tight { 0 } else { 1 + usize::from(is_set_apart) + word.padding }
 }
 
 /// Of the line that starts with this word. A comment is indented as the code that it stands before.
@@ -61,23 +61,17 @@ fn indent_at(words: &[Word], first: usize, code: Option<usize>, level: Level) ->
     let Some(code) = code else { return level.inner };
     let follows_block = words[..code].iter().rfind(|word| !word.is_comment()).is_some_and(|word| word.text == "}");
     match words[code].text {
-        ")" | "]" | "}" => {
-            if code == first {
-                level.outer
-            } else {
-                level.inner
-            }
-        }
-        "{" => level.inner,
+        ")" | "]" | "}" if code == first => level.outer,
+        ")" | "]" | "}" | "{" => level.inner,
         "else" if follows_block => level.inner,
-        _ if level.is_brace && !words[code].lexeme.starts_item => level.inner + INDENT,
+        _ if level.bracket.is_none() && !words[code].lexeme.starts_item => level.inner + INDENT,
         _ => level.inner,
     }
 }
 
 pub(super) fn lay_out(words: &[Word]) -> Vec<Line> {
     let (mut lines, mut around) = (Vec::<Line>::new(), vec![]);
-    let mut level = Level { is_brace: true, inner: 0, outer: 0 };
+    let mut level = Level { bracket: None, inner: 0, outer: 0 };
     let (mut code, mut indent) = (Some(0), 0);
     for (at, word) in words.iter().enumerate() {
         // The comments before some code share their indentation, unless the code closes a bracket.
@@ -90,7 +84,14 @@ pub(super) fn lay_out(words: &[Word]) -> Vec<Line> {
                 indent = indent_at(words, at, code, level);
             }
             let follows_blank = word.gap == Gap::BlankLine;
-            lines.push(Line { words: at..at, indent, ends: vec![], comment: None, follows_blank });
+            lines.push(Line {
+                words: at..at,
+                indent,
+                ends: vec![],
+                comment: None,
+                follows_blank,
+                bracket: level.bracket,
+            });
         }
         let Some(line) = lines.last_mut() else { continue };
         if word.is_comment() {
@@ -103,13 +104,13 @@ pub(super) fn lay_out(words: &[Word]) -> Vec<Line> {
         match word.text {
             "{" => {
                 around.push(level);
-                level = Level { is_brace: true, inner: level.inner + INDENT, outer: level.inner };
+                level = Level { bracket: None, inner: level.inner + INDENT, outer: level.inner };
             }
             "(" | "[" => {
                 around.push(level);
-                let hangs = words[at + 1].gap > Gap::SameLine || words[at + 1].is_comment() || start > FURTHEST_ALIGNED;
+                let hangs = words[at + 1].gap > Gap::SameLine || words[at + 1].is_comment() || word.hangs;
                 let (inner, outer) = if hangs { (line.indent + INDENT, line.indent) } else { (start + 1, start) };
-                level = Level { is_brace: false, inner, outer };
+                level = Level { bracket: Some(at), inner, outer };
             }
             ")" | "]" | "}" => level = around.pop().unwrap_or(level),
             _ => {}
@@ -152,10 +153,8 @@ pub(super) fn print(words: &[Word], lines: &[Line], line_break: &str) -> String 
     for (line, column) in lines.iter().zip(comment_columns(words, lines)) {
         text += if line.follows_blank { line_break } else { "" };
         for at in line.words.clone() {
-            pad(
-                &mut text,
-                if at == line.words.start { line.indent } else { spaces_between(&words[at - 1], &words[at]) },
-            );
+            let spaces = if at == line.words.start { line.indent } else { spaces_between(&words[at - 1], &words[at]) };
+            pad(&mut text, spaces);
             text += words[at].text;
         }
         if let Some(comment) = line.comment {

@@ -1,8 +1,9 @@
 //! The one style of a model's text.
 //!
 //! It changes only spaces and line ends. The modeller decides where a line ends, and the formatter where it starts. It
-//! knows tokens, brackets and items, and no declarations.
+//! knows tokens, brackets and items, and of the declarations only that `option` and `init` read better set apart.
 
+mod align;
 mod breaks;
 mod lines;
 
@@ -28,6 +29,10 @@ struct Word<'a> {
     column: usize,
     /// For an opening bracket or brace, the position of the one that closes it.
     closer: Option<usize>,
+    /// For an opening bracket, whether its lines are indented although its first item follows it.
+    hangs: bool,
+    /// The spaces before it beyond the usual ones.
+    padding: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -63,6 +68,9 @@ pub fn formatted(text: &str) -> Result<String, Vec<Diagnostic>> {
     while breaks::break_long_lines(&mut words, &lines) {
         lines = lines::lay_out(&words);
     }
+    align::hang_long_brackets(&mut words, &lines);
+    align::tabulate_options(&mut words, &lines);
+    let lines = lines::lay_out(&words);
     let mark = if text.starts_with('\u{feff}') { "\u{feff}" } else { "" };
     let result = mark.to_string() + &lines::print(&words, &lines, line_break_of(text));
 
@@ -128,7 +136,7 @@ fn words<'a>(text: &'a str, lexemes: &[Lexeme]) -> Vec<Word<'a>> {
         let is_comment = lexeme.kind == LexemeKind::Comment;
         let column = if is_comment { lines::width(&text[line_start..lexeme.range().start]) } else { 0 };
         let before = if words.is_empty() { Gap::NewLine } else { gap };
-        words.push(Word { lexeme, text: own, gap: before, column, closer: None });
+        words.push(Word { lexeme, text: own, gap: before, column, closer: None, hangs: false, padding: 0 });
         gap = Gap::SameLine;
     }
     words
