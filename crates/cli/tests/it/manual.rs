@@ -7,6 +7,7 @@
 //! | `situa` | it is a whole model, has no warnings, and runs |
 //! | `situa title=NAME` | the same, and it is saved under that name |
 //! | `situa more` | the same, once it is added to the last whole model |
+//! | all three | it is as `situa fmt` leaves it |
 //! | any other with `title=NAME` | it is saved under that name |
 //! | `sh` | each line that starts with `situa ` exits with 0, or with N if it ends in `# exit N` |
 //! | `text output` | the last `sh` block printed each of its lines |
@@ -81,6 +82,11 @@ impl Block {
         let words: Vec<_> = self.mark.split_whitespace().collect();
         let title = words.iter().find_map(|word| word.strip_prefix("title="));
         title.inspect(|name| folder.write(name, &self.text));
+        if words.first() == Some(&"situa")
+            && let Some(styled) = situa::shell::ide::formatted(&self.text).ok().filter(|styled| *styled != self.text)
+        {
+            return Err(format!("`situa fmt` makes this of it:\n{styled}"));
+        }
         match words[..] {
             [] => Err("it has no mark, so nothing tries it".into()),
             ["situa", "more"] => {
