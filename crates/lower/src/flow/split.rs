@@ -89,21 +89,23 @@ impl Lowering<'_> {
     }
 
     /// For each store, whether it takes its own steps if it can. In a large network all do. In a small one it is those
-    /// with a material that only the outside fills and a demand can drain: they often run dry, which takes many steps.
+    /// with a material that a demand can drain, and that trade with no other store: running dry takes many steps.
     fn stores_apart(&self, splits: &Splits, sizes: &[usize]) -> Vec<bool> {
         let networks = &self.facts.motions.networks;
-        let mut is_fed = vec![false; networks.stores.len()];
-        let mut is_drained = is_fed.clone();
+        let mut is_linked = vec![false; networks.stores.len()];
+        let mut is_drained = is_linked.clone();
         for ((flow, ends), driver) in networks.flows.iter().zip(&networks.ends).zip(&splits.drivers) {
             let Some(flow) = self.model.flow(flow.member).filter(|flow| !flow.sources.is_empty()) else { continue };
             for (source, &store) in flow.sources.iter().zip(ends) {
                 is_drained[store as usize] |= !source.is_spill && source.level.is_none() && driver.is_none();
             }
-            ends[flow.sources.len()..].iter().for_each(|&store| is_fed[store as usize] = true);
+            if !flow.targets.is_empty() {
+                ends.iter().for_each(|&store| is_linked[store as usize] = true);
+            }
         }
         let is_apart = |(store, &network): (usize, &u32)| {
             let runs_dry =
-                is_drained[store] && !is_fed[store] && !networks.qualities(networks.stores[store].member).is_empty();
+                is_drained[store] && !is_linked[store] && !networks.qualities(networks.stores[store].member).is_empty();
             let size = sizes[network as usize];
             splits.is_local[network as usize] && (size > FEW_STORES || size > VERY_FEW_STORES && runs_dry)
         };

@@ -13,15 +13,34 @@ pub(super) struct Columns {
 }
 
 impl Columns {
+    fn make_room(&mut self, count: usize) {
+        for column in self.stages.iter_mut().chain([&mut self.from, &mut self.trial]) {
+            column.resize(count, 0.0);
+        }
+    }
+
+    /// Sets the first stage of each lane.
+    #[inline(never)]
+    pub fn find_rates(&mut self, system: &mut impl System, lanes: &mut [Lane], stride: &Stride) -> Option<()> {
+        if self.from.len() != lanes.len() {
+            self.make_room(lanes.len());
+        }
+        for (from, lane) in self.from.iter_mut().zip(&*lanes) {
+            *from = lane.from;
+        }
+        system.evaluate_all(stride.tick, stride.offset, &self.from, &mut self.stages[0]).then_some(())?;
+        for (lane, rate) in lanes.iter_mut().zip(&self.stages[0]) {
+            lane.stages[0] = *rate;
+        }
+        Some(())
+    }
+
     /// As [`super::explicit::attempt`].
     #[inline(never)]
     pub fn attempt(&mut self, system: &mut impl System, lanes: &mut [Lane], stride: &Stride) -> Option<()> {
         let count = lanes.len();
         if self.from.len() != count {
-            self.stages
-                .iter_mut()
-                .chain([&mut self.from, &mut self.trial])
-                .for_each(|column| column.resize(count, 0.0));
+            self.make_room(count);
         }
         for ((lane, from), rate) in lanes.iter().zip(&mut self.from).zip(&mut self.stages[0]) {
             *from = lane.from;

@@ -74,13 +74,6 @@ impl Piece {
         let turns = polynomial::turns(&self.coefficients, self.share(from), self.share(to));
         turns.iter().map(|x| self.start + (x * self.length) as i64 + 1).find(|&tick| from < tick && tick <= to)
     }
-
-    /// The integral between two ticks, over ticks.
-    pub fn area(&self, from: i64, to: i64) -> f64 {
-        let means: [f64; TERMS] = std::array::from_fn(|power| self.coefficients[power] / (power + 1) as f64);
-        let up_to = |tick: i64| (tick - self.start) as f64 * polynomial::value(&means, self.share(tick));
-        up_to(to) - up_to(from)
-    }
 }
 
 /// The step-size control of a function that is followed. It is kept from one piece to the next.

@@ -350,7 +350,11 @@ impl Solver {
     pub(super) fn find_rates<const N: usize>(&mut self, system: &mut impl System, stride: &Stride) -> Option<()> {
         self.counts.evaluations += 1;
         let lanes = counted::<N>(&mut self.lanes);
-        stride.evaluate(system, lanes, 0.0, |lane| lane.from, |lane, rate| lane.stages[0] = rate)?;
+        if N == 0 && system.totals_apart() > 0 {
+            self.columns.find_rates(system, lanes, stride)?;
+        } else {
+            stride.evaluate(system, lanes, 0.0, |lane| lane.from, |lane, rate| lane.stages[0] = rate)?;
+        }
         system.keep_stage(0);
         lanes.iter().all(|lane| lane.stages[0].is_finite()).then_some(())
     }

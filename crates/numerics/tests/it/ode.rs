@@ -274,14 +274,13 @@ fn the_earliest_of_several_lines_wins() {
 }
 
 #[test]
-fn pieces_give_extremes_and_areas() {
+fn pieces_give_extremes() {
     let function = |tick: i64| (tick as f64 / RATE).sin() * (-0.1 * tick as f64 / RATE).exp();
-    let (mut fitter, mut now, mut peak, mut area) = (Fitter::default(), 0, 0.0_f64, 0.0);
+    let (mut fitter, mut now, mut peak) = (Fitter::default(), 0, 0.0_f64);
     while now < 10_000_000_000 {
         let (piece, end) = fitter.fit(function, Shape::Smooth, [now, 10_000_000_000], 1e-8, 0.0);
-        (peak, area, now) = (peak.max(piece.extremes(now, end).high), area + piece.area(now, end) / RATE, end);
+        (peak, now) = (peak.max(piece.extremes(now, end).high), end);
     }
     let top = 10.0_f64.atan();
-    let integral = (1.0 - (-1.0_f64).exp() * (0.1 * 10.0_f64.sin() + 10.0_f64.cos())) / 1.01;
-    assert_close(&[peak, area], &[top.sin() * (-0.1 * top).exp(), integral], 1e-8);
+    assert_close(&[peak], &[top.sin() * (-0.1 * top).exp()], 1e-8);
 }

@@ -168,6 +168,33 @@ impl State {
     /// Sets the rates of all lanes of a part, for a trial.
     #[inline(always)]
     pub(in crate::flow) fn try_network(&mut self, code: &Code, part: usize) -> Fallible {
+        let schedule = &self.flow.networks.parts[part].schedule;
+        if schedule.is_linear && schedule.general.is_empty() {
+            self.try_linear_part(code, part)
+        } else {
+            self.try_any_part(code, part)
+        }
+    }
+
+    /// Where all rates are on lines and all intakes are quick, there are no margins and no rings to solve.
+    #[inline(always)]
+    fn try_linear_part(&mut self, code: &Code, part: usize) -> Fallible {
+        let Networks { parts, networks, stores, slots, qualities, sheet, version, tried, .. } = &mut self.flow.networks;
+        let Part { schedule, evaluated, network, .. } = &mut parts[part];
+        let count = networks[*network as usize].slots;
+        schedule.run_lines(&mut self.memory, sheet.cells(), stores);
+        schedule.find_all_quick_qualities(count, slots, &self.memory, qualities);
+        *evaluated = Some((Moment { version: *version, tick: None }, Stage::Qualities));
+        *tried = Some(part as u32);
+        if !schedule.worked_out.is_empty() {
+            self.work_out_feeds(code, part)?;
+        }
+        self.flow.networks.run_loads(&mut self.memory, part);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn try_any_part(&mut self, code: &Code, part: usize) -> Fallible {
         if !self.is_evaluated(part, Stage::Qualities) {
             self.evaluate_up_to(code, part, Stage::Qualities)?;
         }

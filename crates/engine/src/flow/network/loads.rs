@@ -100,7 +100,7 @@ impl Networks {
     }
 
     #[inline(always)]
-    fn run_loads(&mut self, memory: &mut Memory, part: usize) {
+    pub(super) fn run_loads(&mut self, memory: &mut Memory, part: usize) {
         let count = self.network_around(part).slots;
         let schedule = &self.parts[part].schedule;
         // Four slots at a time stay in registers.
@@ -161,11 +161,9 @@ impl Networks {
 }
 
 impl State {
-    /// Sets the rates of all loads, once the part is mixed.
-    pub(super) fn carry_loads(&mut self, code: &Code, part: usize) -> Fallible {
-        for position in 0..self.flow.networks.parts[part].reactions.len() {
-            self.run_call(code, self.flow.networks.parts[part].reactions[position])?;
-        }
+    /// Finds the qualities of the feeds that take work, unless mixing has.
+    #[inline(always)]
+    pub(super) fn work_out_feeds(&mut self, code: &Code, part: usize) -> Fallible {
         for position in 0..self.flow.networks.parts[part].schedule.worked_out.len() {
             let all = &self.flow.networks;
             let number = all.parts[part].schedule.worked_out[position] as usize;
@@ -174,6 +172,15 @@ impl State {
                 self.find_qualities(code, number)?;
             }
         }
+        Ok(())
+    }
+
+    /// Sets the rates of all loads, once the part is mixed.
+    pub(super) fn carry_loads(&mut self, code: &Code, part: usize) -> Fallible {
+        for position in 0..self.flow.networks.parts[part].reactions.len() {
+            self.run_call(code, self.flow.networks.parts[part].reactions[position])?;
+        }
+        self.work_out_feeds(code, part)?;
         self.flow.networks.run_loads(&mut self.memory, part);
         self.flow.networks.export_qualities(&mut self.memory, part);
         for position in 0..self.flow.networks.parts[part].transits.len() {

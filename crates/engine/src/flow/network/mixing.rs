@@ -140,6 +140,17 @@ impl Networks {
 }
 
 impl Schedule {
+    /// For a material with `count` slots.
+    #[inline(always)]
+    pub(super) fn find_all_quick_qualities(&self, count: usize, slots: &[Slot], words: &[u64], qualities: &mut [f64]) {
+        for four in 0..count / 4 {
+            self.find_quick_qualities::<4>(4 * four, slots, words, qualities);
+        }
+        for at in count / 4 * 4..count {
+            self.find_quick_qualities::<1>(at, slots, words, qualities);
+        }
+    }
+
     /// Sets `N` qualities from `first` on, of the stores whose handling is quick.
     #[inline(never)]
     fn find_quick_qualities<const N: usize>(&self, first: usize, slots: &[Slot], words: &[u64], qualities: &mut [f64]) {
@@ -172,12 +183,7 @@ impl State {
         let all = &mut self.flow.networks;
         all.import_qualities(&self.memory, part, now);
         let (schedule, count) = (&all.parts[part].schedule, all.networks[all.parts[part].network as usize].slots);
-        for four in 0..count / 4 {
-            schedule.find_quick_qualities::<4>(4 * four, &all.slots, &self.memory, &mut all.qualities);
-        }
-        for at in count / 4 * 4..count {
-            schedule.find_quick_qualities::<1>(at, &all.slots, &self.memory, &mut all.qualities);
-        }
+        schedule.find_all_quick_qualities(count, &all.slots, &self.memory, &mut all.qualities);
         if schedule.general.is_empty() { Ok(()) } else { self.mix_general(code, part) }
     }
 

@@ -224,6 +224,8 @@ struct Part {
     has_jumped: bool,
     has_rung: bool,
     reviewed_at: Option<Ticks>,
+    /// About the longest that it has gone without a review, of late.
+    quiet_ticks: f64,
     remembered_at: Option<Ticks>,
     /// The step that its solver last meant to take while no store was about to empty, and whether one just has.
     free_step: f64,

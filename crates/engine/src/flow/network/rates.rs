@@ -100,6 +100,12 @@ impl Networks {
 
     /// What is wrong with the values of a flow, if anything is. It then counts as wanting nothing.
     pub(super) fn examine(&mut self, memory: &mut Memory, number: u32) -> Option<Complaint> {
+        let flow = &mut self.flows[number as usize];
+        let want = flow.word(memory, flow_word::WANT);
+        if flow.is_simple && want >= 0.0 && !flow.word(memory, flow_word::PRIORITY).is_nan() {
+            flow.most = flow.most.max(want);
+            return None;
+        }
         let flow = &self.flows[number as usize];
         let length = flow.word(memory, flow_word::LENGTH);
         let mut found =

@@ -14,6 +14,8 @@ use situa_model::Type;
 /// Networks that set each other's qualities may mark each other for ever. After so many reviews for each network, with
 /// no action between them, they mark nothing more.
 const MOST_ROUNDS: usize = 64;
+/// What is left of the longest time between reviews, after each that is shorter.
+const QUIET_DECAY: f64 = 0.99;
 /// How many flows an error names.
 const MOST_NAMED: usize = 8;
 
@@ -53,19 +55,24 @@ impl Networks {
             return;
         }
         room.flows.push(flow);
-        let first = room.stores.len();
-        room.stores.extend(self.ends(flow));
-        let mut kept = first;
-        for position in first..room.stores.len() {
-            let number = room.stores[position];
+        let Flow { draws, deliveries, .. } = &self.flows[flow as usize];
+        let mut reach = |number: u32| {
             let store = &mut self.stores[number as usize];
-            room.unplaced.extend((store.is_at_level && !store.is_placed).then_some(number));
+            if store.is_at_level && !store.is_placed {
+                room.unplaced.push(number);
+            }
             if !std::mem::replace(&mut store.is_listed, true) {
-                room.stores[kept] = number;
-                kept += 1;
+                room.stores.push(number);
+            }
+        };
+        for draw in &self.draws[draws.clone()] {
+            if let Some(store) = draw.store {
+                reach(store);
             }
         }
-        room.stores.truncate(kept);
+        for delivery in &self.deliveries[deliveries.clone()] {
+            reach(delivery.store);
+        }
     }
 
     fn release(&mut self, cluster: Option<u32>) {
@@ -336,7 +343,9 @@ impl State {
         if !all.parts[part].is_listed && all.network_around(part).moves {
             let own = &mut all.parts[part];
             own.is_listed = true;
-            own.reviewed_at = Some(now);
+            if let Some(before) = own.reviewed_at.replace(now).filter(|&before| before < now) {
+                own.quiet_ticks = ((now - before) as f64).max(QUIET_DECAY * own.quiet_ticks);
+            }
             room.parts.push(part as u32);
             room.unscheduled.push(Reverse((own.group, part as u32)));
             self.remember_qualities(part);

@@ -17,6 +17,8 @@ pub(super) struct Schedule {
     pub calls: Vec<Call>,
     /// Whether [`State::find_wants`] has anything to do.
     pub finds_wants: bool,
+    /// Whether all rates that move are on lines, no quality has a `rate`, and no material goes to or from another part.
+    pub is_linear: bool,
     pub clusters: Vec<u32>,
     /// The flows whose rates move and are on no line: those that only copy their want, and the others.
     pub copies: Vec<CopiedWant>,
@@ -244,7 +246,13 @@ impl Networks {
             schedule.sort_intakes(&self.stores, &mut self.sheet);
             self.schedule_exports(memory, part, &mut schedule);
         }
-        self.parts[part].schedule = schedule;
+        let own = &self.parts[part];
+        let others = schedule.copies.len() + schedule.clusters.len() + schedule.flows.len() + schedule.sums.len();
+        let crossing = own.inlets.len() + schedule.exports.len();
+        schedule.is_linear = !schedule.finds_wants && others + crossing + own.reactions.len() == 0;
+        let own = &mut self.parts[part];
+        own.schedule = schedule;
+        own.latest.clear();
     }
 
     /// Lists the totals of a part that may err by more than its lanes. A want on a line is as smooth as its driver, and

@@ -14,6 +14,8 @@ const FEW_TICKS: f64 = 64.0;
 /// The share of its amount that a store with qualities may lose in one step, and below which the step is cut short.
 const MOST_LOST: f64 = 0.8;
 const LOW_WATER: f64 = 0.1;
+/// The longest step after a review, as a multiple of the time that a part may be expected to go without one.
+const QUIET_STEP: f64 = 1.15;
 /// A crust matters if this many times the error that a load may have is carried off while it dissolves.
 const CRUST_THAT_MATTERS: f64 = 20.0;
 /// The sizes that lanes borrow are looked at in a review, and in one of so many steps.
@@ -272,14 +274,17 @@ impl State {
     /// Before a group takes its next span. Gives the last tick that the span may reach.
     #[inline(never)]
     pub(in crate::flow) fn prepare_span(&mut self, code: &Code, group: usize) -> Fallible<Ticks> {
-        let mut limit = Ticks::MAX;
+        let (now, mut limit) = (self.now(), Ticks::MAX);
         for position in 0..self.flow.groups[group].moving_networks.len() {
             let part = self.flow.groups[group].moving_networks[position] as usize;
-            let is_reviewed = self.flow.networks.parts[part].reviewed_at == Some(self.now());
+            let is_reviewed = self.flow.networks.parts[part].reviewed_at == Some(now);
             let own = &mut self.flow.networks.parts[part];
             own.sampled.clear();
             if !is_reviewed {
                 own.sampled.extend(own.latest.iter().map(|&room| [room; 2]));
+            } else if own.quiet_ticks > 0.0 {
+                // A step far past the next review gains nothing, and is likely to fail now that the rates are new.
+                limit = limit.min(now.saturating_add((QUIET_STEP * own.quiet_ticks) as Ticks).saturating_add(1));
             }
             if self.flow.networks.network_around(part).slots > 0 {
                 limit = limit.min(self.prepare_loads(code, part, is_reviewed)?);
