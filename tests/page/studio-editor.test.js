@@ -21,7 +21,7 @@ test("colours, problems with their fixes, and formatting", async (t) => {
 
 test("hover, completion, signatures, definitions, uses, the outline and renaming", async (t) => {
   const { tab, page } = await studioOf(t, MODEL);
-  const tooltip = page.locator(".cm-tooltip .about").first();
+  const tooltip = page.locator(".cm-editor .about").first();
   await tab.find("exponential(ga");
   await page.keyboard.press("F1");
   await tab.shows(tooltip, /20 min/);
@@ -56,10 +56,22 @@ test("braces indent, and a name leads into the file that declares it", async (t)
     "lib.situa": "# A library\nfn k() = 1\n",
   });
   await tab.editor.press("Control+End");
-  await page.keyboard.type("every 1 {\n# a\nif k() > 0 {\n# b");
+  await page.keyboard.type("every 1 {\n# a\nif k() > 0 {\n# b\n}");
   await tab.hasText('use "lib.situa"\nmeasure y = k()\nevery 1 {\n  # a\n  if k() > 0 {\n    # b\n  }\n}');
   await tab.find("y = k");
   await page.keyboard.press("F12");
   await tab.shows(page.getByRole("heading", { level: 1 }), "lib.situa");
   await tab.shows(page.locator(".cm-activeLine"), "fn k() = 1");
+});
+
+test("a model that is not finished is told what it lacks", async (t) => {
+  const { tab } = await studioOf(t, "time in h\nstate x = 0\nevery 1 h { x += 1 }\nmeasure y = x");
+  await tab
+    .region("Problems")
+    .getByRole("button", { name: /^Add experiment/ })
+    .click();
+  await tab.hasValue("y", "1000");
+  await tab.append("transition new {}\n");
+  await tab.shows(tab.region("Player").locator(".message"), /instant|time/);
+  assert.doesNotMatch(await tab.region("Problems").textContent(), /memory/);
 });

@@ -158,6 +158,7 @@ test("a chart shows a fast cycle as a band", async (t) => {
 test("a model that loops, floods memory or fails leaves the studio alive, with the error at its line", async (t) => {
   const good = "measure y = 42\n";
   const { site, tab } = await studioOf(t, good, {}, "--memory", "64MB");
+  await tab.hasValue("y", "42");
   const faults = [
     ["state x = 0\ntransition spin { x += 1 }\nmeasure y = x\nexperiment { until 9 }\n", /^line 2.*(instant|time)/],
     [

@@ -114,6 +114,10 @@ scenario plan { step early initial; step late; from early to late after 20 min }
   await tab.button("Change tank").click();
   await tab.enter("New value of tank", "4");
   await tab.shows(tab.button("Explain tank"), "4 m^3");
+  await tab.button("Chart tank").click();
+  await tab.button("Remove the chart of tank").waitFor();
+  await tab.button("To the start").click();
+  await tab.shows(tab.button("place tank").locator(".reading"), "0 m^3");
 });
 
 test("a run that fails stands just before, and a search that does not end can be stopped", async (t) => {

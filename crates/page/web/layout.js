@@ -19,8 +19,10 @@ const MARGIN = 22;
 /** The room of a diagram in a report. */
 export const PAGE = { width: 1120, height: 1100 };
 /** A long diagram may be broken into so many rows. */
-const ROW_COUNTS = [1, 2, 3, 4];
-/** Between two of those, and the most that stays empty within one. */
+const ROW_COUNTS = [1, 2, 3, 4, 6, 9, 14];
+/** That makes its links longer, which is not worth any size beyond this. */
+const GOOD_ENOUGH = 0.72;
+/** Between two rows, and the most that stays empty within one. */
 const ROW_GAP = 44;
 /** What flows is kept straighter and shorter than what only influences. */
 const PULL = { flow: 6, hold: 4, signal: 4, control: 1, influence: 1 };
@@ -213,7 +215,7 @@ export function laidOut(folding, links, sizeOf, room, object = null) {
     const whole = placed(sizes, pairs, direction, (id) => boxes?.get(folding.keys.get(id)));
     return (direction === "LR" && object === null ? ROW_COUNTS : [1]).map((rows) => {
       const layout = rows > 1 ? inRows(whole, rows) : whole;
-      const fit = Math.min(1, wide / layout.width, high / layout.height);
+      const fit = Math.min(rows > 1 ? GOOD_ENOUGH : 1, wide / layout.width, high / layout.height);
       const isAsBefore = direction === (earlier?.direction ?? "LR") && rows === (earlier?.rows ?? 1);
       return {
         direction,

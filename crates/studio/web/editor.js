@@ -34,6 +34,19 @@ const indentation = cm.indentService.of((context, position) => {
   return Math.max(0, context.lineIndent(before.from, -1) + context.unit * (Number(opens) - Number(closes)));
 });
 
+/** A `{` brings its `}`. To type that on an empty line just above it is to go there. */
+const closingBrace = cm.EditorView.inputHandler.of((view, from, to, typed) => {
+  const { doc } = view.state;
+  const line = doc.lineAt(from);
+  if (typed !== "}" || from !== to || line.text.trim() || line.number === doc.lines) return false;
+  const next = doc.line(line.number + 1);
+  const code = doc.toString().replace(/"[^"\n]*"|#.*/g, "");
+  if (next.text.trim() !== "}" || code.split("{").length > code.split("}").length) return false;
+  const changes = { from: line.from, to: next.from };
+  view.dispatch({ changes, selection: { anchor: line.from + next.length }, userEvent: "input.type" });
+  return true;
+});
+
 const LANGUAGE = {
   commentTokens: { line: "#" },
   closeBrackets: { brackets: ["(", "[", "{", '"'] },
@@ -65,9 +78,9 @@ export class Editor {
     this.typedAt = -Infinity;
     this.onEdit = onEdit;
     this.extensions = [
-      language,
       chosenLines.field,
       indentation,
+      closingBrace,
       cm.lineNumbers(),
       cm.highlightActiveLine(),
       cm.highlightActiveLineGutter(),
@@ -79,11 +92,12 @@ export class Editor {
       cm.indentOnInput(),
       cm.bracketMatching(),
       cm.closeBrackets(),
-      cm.placeholder("Write your model here. Ctrl+Space shows what can come next."),
+      cm.placeholder("Write here. Ctrl+Space shows what can come."),
+      // The list of problems comes up from below.
+      cm.EditorView.scrollMargins.of(() => ({ bottom: 100 })),
       cm.EditorState.allowMultipleSelections.of(true),
       cm.EditorState.languageData.of(() => [LANGUAGE]),
       cm.EditorView.contentAttributes.of({ "aria-label": "The model's text" }),
-      cm.keymap.of([...cm.closeBracketsKeymap, ...cm.defaultKeymap, ...cm.searchKeymap, ...cm.historyKeymap]),
       cm.EditorView.updateListener.of(({ docChanged, state, transactions }) => {
         if (docChanged) {
           this.text = state.doc.toString();
@@ -92,6 +106,8 @@ export class Editor {
         }
         if (transactions.some((it) => it.isUserEvent("select") || it.isUserEvent("input"))) onLine(this.line);
       }),
+      language,
+      cm.keymap.of([...cm.closeBracketsKeymap, ...cm.defaultKeymap, ...cm.searchKeymap, ...cm.historyKeymap]),
     ];
     this.view = new cm.EditorView({ extensions: [cm.EditorView.editable.of(false)] });
   }

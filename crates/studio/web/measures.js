@@ -84,6 +84,7 @@ export class Measures {
     this.result = null;
     /** @type {Result | null} */
     this.pinned = null;
+    this.share = 0;
     this.status = html("span", { class: "status" });
     this.pinner = button("Pin", () => this.pin(this.result), {
       class: "small",
@@ -142,12 +143,14 @@ export class Measures {
    * @param {"working" | "done" | "old"} state
    * @param {number} share of the work that is done
    */
-  mark(state, share = 0) {
+  mark(state, share = this.share) {
+    this.share = share;
     this.element.dataset.state = state;
     this.bar.style.setProperty("--share", String(share));
-    this.pinner.disabled = !this.result || state === "old";
+    const hasFigures = Boolean(this.result?.figures.measures.length);
+    this.pinner.disabled = !hasFigures || state === "old";
     const { count = 0, is_random = false } = this.result?.figures ?? {};
-    this.status.textContent = state === "old" ? (this.result ? "old" : "") : is_random ? counted(count, "run") : "";
+    this.status.textContent = state === "old" ? (hasFigures ? "old" : "") : is_random ? counted(count, "run") : "";
   }
 
   draw() {

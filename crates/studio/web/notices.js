@@ -32,7 +32,7 @@ export class Notices {
     } else if (error) this.say(error, () => (doc.known ? [rescuer()] : []));
     else if (clash) {
       const where = clash.isOnDisk ? "on disk" : "in another tab";
-      const compare = () =>
+      const compare = () => {
         showDialog(
           "The two texts",
           sideBySide([
@@ -40,6 +40,8 @@ export class Notices {
             [`As it is ${where}`, doc.clash?.theirs ?? ""],
           ]),
         );
+        document.querySelector("dialog mark")?.scrollIntoView({ block: "center" });
+      };
       this.say(`${path} has changed ${where}, and you have edits that are not saved.`, () => [
         button("Compare", compare),
         button("Keep mine", () => doc.settle(true)),

@@ -69,7 +69,7 @@ export class Player {
     this.element = region("Player", "transport", [
       html("div", {}, [
         this.toggler,
-        iconButton("start", "To the start", () => this.seek(0)),
+        iconButton("start", "To the start", () => this.restart()),
         iconButton("back", "Step back", () => this.go("previous"), "Alt+,"),
         iconButton("next", "Step", () => this.go("next"), "Alt+."),
         this.slider,
@@ -103,7 +103,15 @@ export class Player {
     this.model = { subject, sketch };
     this.isReady = false;
     this.lane.clear();
+    this.say("");
     this.update();
+  }
+
+  /** With none of the user's changes. */
+  restart() {
+    this.pause();
+    this.time = 0;
+    this.start();
   }
 
   async start() {

@@ -4,7 +4,7 @@ import { html, refill } from "../../page/web/dom.js";
 import * as cm from "../vendor/codemirror.js";
 import { addressOf } from "./link.js";
 import { positionsIn } from "./offsets.js";
-import { region, remarkView } from "./widgets.js";
+import { prose, region, remarkView } from "./widgets.js";
 
 const MOST_LISTED = 30;
 /** A line that is half typed has errors, of which nobody wants to hear. */
@@ -20,6 +20,18 @@ const PAUSE_MS = 700;
  * @property {{file: string, line: number | null} | null} elsewhere
  * @property {{title: string, changes: import("./editor.js").Change[]}[]} fixes
  */
+
+/**
+ * Every new model comes to lack an `until`.
+ * @param {string} text
+ * @returns {Problem["fixes"]}
+ */
+function endingOf(text) {
+  const unit = /^time in (\S+)/m.exec(text)?.[1];
+  const line = `experiment { until 1000${unit ? ` ${unit}` : ""} }`;
+  const change = { from: text.length, to: text.length, insert: `${text.endsWith("\n") ? "" : "\n"}\n${line}\n` };
+  return /^experiment\b/m.test(text) ? [] : [{ title: `Add \`${line}\``, changes: [change] }];
+}
 
 export class Problems {
   /**
@@ -82,7 +94,7 @@ export class Problems {
         ...it,
         range: it.file === this.path ? rangeOf(it) : null,
         elsewhere: it.file && it.file !== this.path ? { file: it.file, line: it.line } : null,
-        fixes: [],
+        fixes: it.message.includes("has no `until`") ? endingOf(this.editor.text) : [],
       })),
     );
   }
@@ -142,7 +154,7 @@ export class Problems {
       : elsewhere && html("a", { href }, elsewhere.file + (elsewhere.line ? `:${elsewhere.line}` : ""));
     if (range) place?.addEventListener("click", () => this.editor.goTo(range.from));
     const fixes = this.fixesOf(problem).map(({ title, apply }) => {
-      const element = html("button", { type: "button", class: "small" }, title);
+      const element = html("button", { type: "button", class: "small" }, html("span", {}, prose(title)));
       element.addEventListener("click", apply);
       return element;
     });

@@ -9,6 +9,8 @@ const KEYS = [
   ["Ctrl+Enter", "play or pause"],
   ["Alt+. and Alt+,", "step, and step back"],
   ["F6", "go to the next panel; with Shift, to the one before"],
+  ["Ctrl and the wheel, or a double click", "zoom the diagram"],
+  ["Ctrl+Shift+O", "go to a declaration"],
   ["Ctrl+Space", "complete; Tab or Enter takes the proposal"],
   ["F1", "tell about the name at the cursor"],
   ["F12, or Ctrl and a click", "go to the definition"],

@@ -7,10 +7,23 @@ import { Readings } from "./readings.js";
 import { iconButton, region, showDialog } from "./widgets.js";
 
 const GLIDE = { duration: 260, easing: "ease-out" };
+const SLOW_MS = 100;
 const MOST_TOKENS = 90;
 /** Links that only influence are shown at first if there are no more links than this. */
 const FEW_LINKS = 90;
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
+
+/**
+ * All that decides the picture, as one text.
+ * @param {Sketch} sketch
+ */
+function shapeOf({ diagram, gauges }) {
+  return JSON.stringify([
+    diagram.parts.map(({ id, parent, kind, name, copies }) => [id, parent, kind, name, copies]),
+    diagram.links,
+    gauges,
+  ]);
+}
 
 export class Stage {
   /**
@@ -20,6 +33,7 @@ export class Stage {
   constructor(onChoose, invitation) {
     this.readings = new Readings();
     this.shape = "";
+    this.isSlow = false;
     this.invitation = invitation;
     /** @type {import("../../page/web/layout.js").Room} */
     this.room = { width: 640, height: 420, earlier: new Map() };
@@ -67,7 +81,12 @@ export class Stage {
     frame.addEventListener("wheel", (event) => {
       if (!event.ctrlKey) return;
       event.preventDefault();
-      this.zoom(1.004 ** -event.deltaY);
+      this.zoom(1.004 ** -event.deltaY, event);
+    });
+    frame.addEventListener("dblclick", (event) => {
+      const { zoom, natural, picture } = this.view;
+      const toFullSize = Math.max(natural.width / picture.clientWidth, 1.5);
+      if (isBlank(event)) this.zoom(zoom === 1 ? toFullSize : 1 / zoom, event);
     });
   }
 
@@ -77,15 +96,20 @@ export class Stage {
     this.view.fit();
   }
 
-  /** @param {number} factor */
-  zoom(factor) {
+  /**
+   * @param {number} factor
+   * @param {{x: number, y: number}} [spot] of the screen, which stays where it is; else the middle of the frame does
+   */
+  zoom(factor, spot) {
     const { view } = this;
-    const { frame } = view;
-    const x = (frame.scrollLeft + frame.clientWidth / 2) / frame.scrollWidth;
-    const y = (frame.scrollTop + frame.clientHeight / 2) / frame.scrollHeight;
+    const frame = view.frame.getBoundingClientRect();
+    const before = view.picture.getBoundingClientRect();
+    const { x, y } = spot ?? { x: frame.x + frame.width / 2, y: frame.y + frame.height / 2 };
     view.zoom = clamp(view.zoom * factor, 0.25, 8);
     view.fit();
-    frame.scrollTo(x * frame.scrollWidth - frame.clientWidth / 2, y * frame.scrollHeight - frame.clientHeight / 2);
+    const after = view.picture.getBoundingClientRect();
+    const growth = after.width / before.width;
+    view.frame.scrollBy(after.x + (x - before.x) * growth - x, after.y + (y - before.y) * growth - y);
   }
 
   tidy() {
@@ -97,17 +121,14 @@ export class Stage {
   }
 
   /** @param {Sketch} sketch */
-  show({ diagram, gauges, left_out }) {
+  show(sketch) {
+    const { diagram, gauges, left_out } = sketch;
     const { view } = this;
     this.invitation.hidden = diagram.parts.length > 0;
     this.element.dataset.state = "done";
     this.note.textContent = left_out.join(" ");
     this.influences.hidden = !diagram.links.some((link) => link.kind === "influence");
-    const shape = JSON.stringify([
-      diagram.parts.map(({ id, parent, kind, name, copies }) => [id, parent, kind, name, copies]),
-      diagram.links,
-      gauges,
-    ]);
+    const shape = shapeOf(sketch);
     if (shape === this.shape) {
       view.diagram.parts.forEach((part, at) => Object.assign(part, diagram.parts[at]));
       return;
@@ -117,7 +138,17 @@ export class Stage {
     view.showsInfluences = this.wantsInfluences ?? diagram.links.length <= FEW_LINKS;
     /** @type {HTMLInputElement} */ (this.influences.firstChild).checked = view.showsInfluences;
     this.measure();
+    const began = performance.now();
     this.gliding(() => view.show(diagram));
+    this.isSlow = performance.now() - began > SLOW_MS;
+  }
+
+  /**
+   * Whether to show it would hold up the user's typing.
+   * @param {Sketch} sketch
+   */
+  isCostly(sketch) {
+    return this.isSlow && shapeOf(sketch) !== this.shape;
   }
 
   /** @param {string} why */
@@ -193,13 +224,22 @@ export class Stage {
       const delay = (entity !== null && delays.get(entity)) || 0;
       if (sent.has(`${from} ${to} ${delay}`)) continue;
       sent.add(`${from} ${to} ${delay}`);
-      if (kind === "act") this.flash(from);
+      if (kind === "act") this.act(from, duration);
       else if (this.launch(from, to, kind, { duration, delay })) delays.set(entity, delay + duration);
     }
   }
 
-  /** @param {number} id */
-  flash(id) {
+  /**
+   * A part flashes, and a scenario's move passes its marks on.
+   * @param {number} id
+   * @param {number} duration
+   */
+  act(id, duration) {
+    for (const { route } of this.view.folding.parts.get(id)?.kind === "move" ? this.view.paths : []) {
+      const timing = { duration: duration / 2, delay: route.from === id ? duration / 2 : 0 };
+      if (route.kind === "flow" && [route.from, route.to].includes(id))
+        this.launch(route.from, route.to, "act", timing);
+    }
     const shape = this.view.picture.querySelector(`.part[data-part="${id}"] .shape`);
     if (shape?.getAnimations().length === 0)
       shape.animate([{ strokeWidth: 5, offset: 0 }], { duration: 350, easing: "ease-out" });

@@ -24,6 +24,8 @@ import { iconButton, logo, region, tabs } from "./widgets.js";
 
 /** Work waits this long for the next keystroke. */
 const TYPING_MS = 40;
+/** So long a diagram waits that is slow to lay out. */
+const DRAWING_MS = 400;
 /** The player waits this long for the first figures, which come first. */
 const PLAYER_MS = 400;
 
@@ -42,6 +44,7 @@ export class Workbench {
     this.isEdited = true;
     this.typing = 0;
     this.playerWait = 0;
+    this.sketchWait = 0;
 
     this.language = new Language(link, path, (problems) => this.problems.ofChecker(problems));
     this.editor = new Editor(this.language.extension, {
@@ -195,7 +198,7 @@ export class Workbench {
     const isPresent = () => subject.text === this.editor.text;
     const showFigures = measures.follower(() => subject.turned);
     let hasSketch = false;
-    measures.mark("working");
+    measures.mark("working", 0);
     measures.element.classList.add("behind");
     this.charts.element.classList.add("behind");
     this.studies.follow();
@@ -209,16 +212,16 @@ export class Workbench {
         this.isEdited = false;
         subject.turned = subject.turned.filter((turn) => this.knobs.turns.get(turn.name)?.written === turn.written);
       }
-      if (sketch) this.showSketch(subject, sketch);
+      if (sketch) {
+        this.problems.ofRun("figures", []);
+        this.showSketch(subject, sketch);
+      }
       if (progress) measures.mark("working", progress.done / progress.total);
       hasSketch ||= Boolean(sketch);
       if (!figures) return false;
       showFigures(figures);
       measures.element.classList.toggle("behind", !isLatest);
-      measures.mark(
-        figures.is_final && isLatest ? "done" : "working",
-        Number(measures.bar.style.getPropertyValue("--share")),
-      );
+      measures.mark(figures.is_final && isLatest ? "done" : "working");
       if (figures.warnings) this.problems.ofRun("figures", figures.warnings);
       if (!this.player.isReady && isLatest) this.startPlayer(this.player.time === 0 ? 30 : 150);
       return true;
@@ -236,10 +239,15 @@ export class Workbench {
    * @param {Sketch} sketch
    */
   showSketch(subject, sketch) {
+    const rest = this.editor.typedAt + DRAWING_MS - performance.now();
+    clearTimeout(this.sketchWait);
+    if (rest > 0 && this.stage.isCostly(sketch)) {
+      this.sketchWait = setTimeout(() => subject.text === this.editor.text && this.showSketch(subject, sketch), rest);
+      return;
+    }
     this.player.load(subject, sketch);
     this.startPlayer(PLAYER_MS);
     this.chart();
-    this.problems.ofRun("figures", []);
     this.stage.show(sketch);
     this.stage.readings.peaks.clear();
     this.choose(this.editor.view.hasFocus ? this.stage.partAt(this.editor.line) : this.stage.view.chosen, false);

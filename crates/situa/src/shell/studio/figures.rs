@@ -5,7 +5,6 @@ use crate::shell::message_json;
 use crate::{Error, Message};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use situa_diagnostics::Diagnostic;
 use situa_model::{Goal, Instance, Type};
 use situa_report::text::{Digits, Shown, certainty, requirement};
 use situa_study::{Batch, Delivery, Difference, Point, Results, Study, Take, Threads, Watch, Workers, in_unit, reach};
@@ -19,7 +18,7 @@ const MOST_MEASURES: usize = 60;
 const MOST_KEPT: usize = 10_000;
 
 /// Light models have an interval by then.
-const FIRST_PAUSE: Duration = Duration::from_millis(12);
+const FIRST_PAUSE: Duration = Duration::from_millis(25);
 const PAUSE: Duration = Duration::from_millis(120);
 
 /// A measure of an earlier result.
@@ -41,8 +40,8 @@ struct SoFar {
     results: Results,
     /// How many replications have been told of.
     told: usize,
-    /// When to tell next. The first pause counts from the first replication's end.
-    due: Option<Instant>,
+    /// When to tell next.
+    due: Instant,
 }
 
 impl Preview {
@@ -51,7 +50,11 @@ impl Preview {
     pub fn figures(&self, pinned: &HashMap<String, Pinned>, tell: &dyn Fn(Value)) -> Result<(), Error> {
         let study = &self.study;
         let results = Results::new(study, Point::default(), study.seed())?;
-        let teller = Teller { pinned, tell, progress: RefCell::new(SoFar { results, told: 0, due: None }) };
+        let teller = Teller {
+            pinned,
+            tell,
+            progress: RefCell::new(SoFar { results, told: 0, due: Instant::now() + FIRST_PAUSE }),
+        };
         let watch = Watch { figures: true, ..Watch::default() };
         let results = situa_study::run(study, &teller, &watch, &mut |_| Ok(()))?;
         let mut figures = teller.figures(&results, teller.progress.borrow().told, true);
@@ -71,14 +74,14 @@ impl Workers for Teller<'_> {
                 results.asked += 1;
                 results.add(record.clone());
                 if record.failure.is_some() {
-                    let diagnostics: Vec<Diagnostic> = results.errors(study);
+                    let diagnostics = results.errors(study);
                     let sources = results.model.sources.clone().into();
                     return Err(situa_study::Error { status: results.status(), diagnostics, sources });
                 }
-                if Instant::now() >= *due.get_or_insert_with(|| Instant::now() + FIRST_PAUSE) {
+                if Instant::now() >= *due {
                     (self.tell)(self.figures(results, *told, false));
                     *told = results.count();
-                    *due = Some(Instant::now() + PAUSE);
+                    *due = Instant::now() + PAUSE;
                 }
             }
             take(position, delivery)

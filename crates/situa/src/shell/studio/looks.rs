@@ -11,6 +11,8 @@ use situa_study::in_unit;
 use std::cell::RefCell;
 
 const MOST_ROWS: usize = 60;
+/// The entities of a fuller place are only counted, since all would have to be read to list the first.
+const MOST_ENTITIES: f64 = 200_000.0;
 const DIGITS: usize = 6;
 
 fn shown(model: &Model, id: MemberId, value: Option<f64>) -> String {
@@ -69,7 +71,7 @@ impl Player {
         situa_lower::is_steerable(member).then(|| json!({"name": name, "arguments": arguments}))
     }
 
-    fn entities(&self, place: MemberId) -> Option<Value> {
+    fn entities(&mut self, place: MemberId) -> Option<Value> {
         let model = &*self.model;
         let Kind::Place(situa_model::Place { content: situa_model::Content::Entities(kind, _), .. }) =
             &model[place].kind
@@ -82,8 +84,9 @@ impl Player {
         let (mut rows, mut count) = (Vec::new(), 0);
         for instance in shown_instances(model, place) {
             let path = model.path(instance);
-            let entities = self.live.entities(&path).ok()?;
-            count += entities.len();
+            let held = self.live.value(instance)?;
+            count += held as u64;
+            let entities = if held > MOST_ENTITIES { vec![] } else { self.live.entities(&path).ok()? };
             let cells =
                 |fields: Vec<(String, crate::Value)>| fields.into_iter().map(|(_, it)| cell(it)).collect::<Value>();
             let room = MOST_ROWS - rows.len();

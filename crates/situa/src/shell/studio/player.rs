@@ -62,6 +62,8 @@ impl Player {
     pub fn new(model: &crate::Model) -> Result<Player, Error> {
         let mut model = model.clone();
         let stop = std::mem::take(&mut model.machine.interrupt);
+        // A transition that is not written yet loops at time 0. With a trace it would fill the memory before it failed.
+        Live::start(model.study()?, Events::None)?;
         let live = Live::start(model.study()?, Events::Trace)?;
         let model = live.study().model.clone();
         let mut player = Player {

@@ -20,8 +20,10 @@ const STRETCHES: usize = 150;
 const READINGS_OF_MANY: usize = 4;
 const READINGS_OF_ONE: usize = 32;
 
-/// The charts are told after so many replications.
-const STAGES: [u64; 4] = [1, 6, 20, 50];
+const MOST_REPLICATIONS: u64 = 50;
+
+/// On the way, the charts are told after so many.
+const STAGES: [u64; 3] = [1, 6, 20];
 
 /// So many values are followed, of which the first that change get a chart unasked.
 const CANDIDATES: usize = 16;
@@ -51,11 +53,12 @@ impl Preview {
                 run.now()
             }
         };
-        let last = if study.is_random { STAGES[STAGES.len() - 1] } else { 1 };
+        let most = if study.is_random { MOST_REPLICATIONS } else { 1 };
+        let last = model.experiment.replications.map_or(most, |named| named.min(most));
         let readings = if study.is_random { READINGS_OF_MANY } else { READINGS_OF_ONE };
         for replication in 1..=last {
             follow(&mut run, replication, end, readings, &mut trends).map_err(|it| run.error(it))?;
-            if STAGES.contains(&replication) {
+            if STAGES.contains(&replication) || replication == last {
                 let mut changing = 0;
                 let is_shown = |trend: &&Trend| {
                     changing += usize::from(trend.changes());
