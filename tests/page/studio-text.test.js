@@ -102,6 +102,7 @@ test("edits that are made while the connection is lost reach the server afterwar
   await site.cut();
   await tab.replace("x = 1", "x = 3");
   await tab.shows(notice(tab), /only in this browser/);
+  await tab.shows(tab.region("Measures").locator(".status"), "old");
   const [file] = await Promise.all([page.waitForEvent("download"), tab.button("Download the text").click()]);
   assert.equal(readFileSync(await file.path(), "utf8"), MODEL.replace("1", "3"));
   site.mend();

@@ -101,6 +101,7 @@ export class Player {
    */
   load(subject, sketch) {
     this.model = { subject, sketch };
+    if (sketch.until !== null) this.slider.max = String(sketch.until);
     this.isReady = false;
     this.lane.clear();
     this.say("");

@@ -87,7 +87,9 @@ export class TrendCharts {
 
   /** @param {boolean} isPinned */
   pin(isPinned) {
-    this.pinned = (isPinned && this.shown?.trends) || null;
+    // Charts that lag are of another result than the pinned measures.
+    const isPresent = !this.element.classList.contains("behind");
+    this.pinned = (isPinned && isPresent && this.shown?.trends) || null;
     this.draw();
   }
 

@@ -227,6 +227,10 @@ export class Workbench {
       return true;
     });
     const errors = await ended;
+    if (!this.link.isOpen) {
+      measures.mark("old");
+      this.stage.markOld("the connection is lost");
+    }
     if (!errors?.length || !isPresent()) return;
     this.problems.ofRun("figures", errors);
     measures.mark("old");
