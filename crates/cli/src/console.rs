@@ -31,7 +31,8 @@ fn style(template: &str) -> ProgressStyle {
 impl Console {
     pub fn new() -> Console {
         let plain = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty())
-            || std::env::var_os("TERM").is_some_and(|name| name == "dumb");
+            || std::env::var_os("TERM").is_some_and(|name| name == "dumb")
+            || anstyle_query::windows::enable_ansi_colors() == Some(false);
         let bar = ProgressBar::with_draw_target(Some(BAR_STEPS), ProgressDrawTarget::stderr_with_hz(10));
         bar.set_style(style(""));
         Console { colour: io::stderr().is_terminal() && !plain, bar, started: Instant::now() }

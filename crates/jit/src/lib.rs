@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod flow;
+mod foreign;
 mod generate;
 mod lanes;
 mod link;
@@ -9,6 +10,8 @@ mod plan;
 #[cfg(test)]
 mod tests;
 mod translate;
+
+pub use foreign::size_on;
 
 use situa_ir::{Executable, HelperFn, Host, Module};
 

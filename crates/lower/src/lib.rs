@@ -75,6 +75,11 @@ impl Lowered {
         Simulator { program: Arc::new(self.program), code, event_loop: None }
     }
 
+    /// As [`situa_jit::size_on`].
+    pub fn size_on(&self, triple: &str, features: &[&str]) -> Result<usize, String> {
+        situa_jit::size_on(triple, features, &self.module, self.helpers.len())
+    }
+
     /// Makes machine code, or says why this machine cannot have any.
     #[allow(unsafe_code)]
     pub fn compiled(self) -> Result<Simulator, String> {

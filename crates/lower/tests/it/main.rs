@@ -8,6 +8,7 @@ mod event_loop;
 mod harness;
 mod look_ahead;
 mod oracles;
+mod other_systems;
 mod random_models;
 mod random_waits;
 mod shared_code;

@@ -3,7 +3,7 @@
 use crate::Error;
 use situa_diagnostics::Diagnostic;
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 pub fn unwritten(path: &Path, cause: io::Error) -> Error {
@@ -57,10 +57,12 @@ impl Lines {
     /// Cuts the file to a length, if one is given.
     pub fn open(path: &Path, length: Option<u64>) -> Result<Lines, Error> {
         let open = || {
-            let file = File::options().create(true).write(true).truncate(false).open(path)?;
+            // Windows cannot cut a file that is open for appending.
+            let mut file = File::options().create(true).write(true).truncate(false).open(path)?;
             let length = length.unwrap_or(file.metadata()?.len());
             file.set_len(length)?;
-            Ok(Lines { path: path.into(), file: File::options().append(true).open(path)?, length })
+            file.seek(SeekFrom::Start(length))?;
+            Ok(Lines { path: path.into(), file, length })
         };
         open().map_err(|cause| unwritten(path, cause))
     }
@@ -68,7 +70,7 @@ impl Lines {
     pub fn append(&mut self, line: &[u8]) -> Result<(), Error> {
         if let Err(cause) = self.file.write_all(line) {
             // If this fails too, the next reader drops the part of a line that is left.
-            drop(self.file.set_len(self.length));
+            drop(self.file.set_len(self.length).and_then(|()| self.file.seek(SeekFrom::Start(self.length))));
             return Err(unwritten(&self.path, cause));
         }
         self.length += line.len() as u64;

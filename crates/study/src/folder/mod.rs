@@ -67,8 +67,9 @@ impl Folder {
             let error = refuse(format!("it has lost its `{}`, and its table would be replaced", journal::NAME));
             return Err(error.hint("put the file back, or name a new folder").into());
         }
-        let lock =
-            fs::create_dir_all(path).and_then(|()| File::options().append(true).create(true).open(path.join(LOCK)));
+        // Windows cannot lock a file that is open only for appending.
+        let open = |()| File::options().read(true).append(true).create(true).open(path.join(LOCK));
+        let lock = fs::create_dir_all(path).and_then(open);
         let (lock, mut warnings) = (lock.map_err(|cause| refuse(cause.to_string()))?, Vec::new());
         match lock.try_lock() {
             Ok(()) => {}
