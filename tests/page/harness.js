@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after } from "node:test";
@@ -23,6 +23,15 @@ export function inRepository(path) {
   return fileURLToPath(new URL(`../../${path}`, import.meta.url));
 }
 
+export const model = (name) => inRepository(`tests/page/models/${name}.situa`);
+export const PHONE = { viewport: { width: 390, height: 844 }, hasTouch: true };
+
+/** Writes a file where the command runs, and gives its name. */
+export function written(name, text) {
+  writeFileSync(join(folder, name), text);
+  return name;
+}
+
 export function situa(...words) {
   return spawnSync(process.env.SITUA, words, { cwd: folder, encoding: "utf8", maxBuffer: Infinity });
 }
@@ -34,7 +43,7 @@ export function report(words, status = 0) {
   assert.equal(ended.status, status, ended.stderr);
   const text = readFileSync(path, "utf8");
   const data = JSON.parse(/<script id="data"[^>]*>(.*?)<\/script>/s.exec(text)[1]);
-  return { path, text, data, json: JSON.parse(ended.stdout) };
+  return { path, text, data, json: JSON.parse(ended.stdout), stderr: ended.stderr };
 }
 
 /** Opens a report for one test, which fails if the page logs anything, opens a dialog or asks for any other file. */
@@ -87,4 +96,44 @@ export async function assertCards(page, measures) {
     if (low < high) assertShows(interval, low, high);
     if (spread) assertShows(spread, p5, p95);
   }
+}
+
+/** The blocks of a kind in a report's data, also those that stand side by side. */
+export function blocksOf({ data }, type) {
+  const all = data.sections.flatMap((it) => it.blocks).flatMap((it) => it.blocks ?? it);
+  return all.filter((it) => it.type === type);
+}
+
+export function figure(page, caption) {
+  return page.locator("figure", { has: page.locator("figcaption", { hasText: caption }) });
+}
+
+/** The file that a button within an element saves. */
+export async function saved(element, name = "Save as CSV") {
+  // Chromium drops what comes after ten downloads in a second.
+  await element.page().waitForTimeout(120);
+  const [download] = await Promise.all([
+    element.page().waitForEvent("download"),
+    element.getByRole("button", { name }).press("Enter"),
+  ]);
+  return readFileSync(await download.path());
+}
+
+/** Lays the page out as it is printed on A4. */
+export async function onPaper(page) {
+  await page.setViewportSize({ width: 703, height: 1016 });
+  await page.emulateMedia({ media: "print" });
+  await page.evaluate(() => dispatchEvent(new Event("beforeprint")));
+}
+
+/** The texts of what sticks out of the side of its panel or of the window. Diagrams scroll within theirs. */
+export function overflowing(page) {
+  return page.locator("main :is(td, th, text, line, select, button, canvas, .badge, .panel)").evaluateAll((all) => {
+    const sticksOut = (element) => {
+      const [own, panel] = [element, element.closest(".panel, .card, main")].map((it) => it.getBoundingClientRect());
+      return own.width > 0 && (own.left < panel.left - 1 || own.right > Math.min(panel.right, innerWidth) + 1);
+    };
+    const fixed = all.filter((it) => !it.closest(".frame, .sankey"));
+    return fixed.filter(sticksOut).map((it) => `${it.tagName} ${it.textContent.slice(0, 60)}`);
+  });
 }

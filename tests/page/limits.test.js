@@ -1,16 +1,22 @@
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
-import { assertCards, assertShows, folder, inRepository, open, report, rowsOf, section, situa } from "./harness.js";
+import {
+  assertCards,
+  assertShows,
+  folder,
+  inRepository,
+  model,
+  open,
+  report,
+  rowsOf,
+  section,
+  situa,
+  written,
+} from "./harness.js";
 
 const FLAGSHIP = inRepository("examples/mine-and-lake/mine-and-lake.situa");
-const model = (name) => inRepository(`tests/page/models/${name}.situa`);
-
-function written(name, text) {
-  writeFileSync(join(folder, name), text);
-  return name;
-}
 
 test("the reports of the flagship are under 5 MB", async (t) => {
   const [run, compare] = ["run", "compare"].map((verb) => report([verb, FLAGSHIP, "-n", "10"]));
@@ -23,10 +29,8 @@ test("10,000 indexed members make a small page that says what it left out", asyn
   const wide = report(["run", model("wide")]);
   const page = await open(t, wide);
   assert.ok(wide.text.length < 2e6 && (await page.locator("*").count()) < 20_000);
-  assert.match(
-    await section(page, "Model").textContent(),
-    /The bottleneck is station\[7000\]\.work[^]*station ×10,000/,
-  );
+  assert.match(await section(page, "Bottleneck").textContent(), /The bottleneck is station\[7000\]\.work/);
+  assert.match(await section(page, "Model").textContent(), /station ×10,000/);
   assert.match(await section(page, "Left out").textContent(), /Of 10,000 indices[^]*values[^]*Of 10,000 places/);
   const [index, figure] = (await rowsOf(page, "Measures by index"))[41];
   assertShows(figure.split("±")[0], wide.json.measures[`worn[${index}]`].mean);

@@ -34,17 +34,23 @@ test("a report changes no result, and does not depend on the threads", () => {
   assert.ok(report(["run", SHOP, "--record", "waiting,heat", "--threads", "1"]).text === shop.text);
 });
 
-test("the band has the percentiles of what --csv records", () => {
+test("the band has the percentiles of what --csv records, and their range where they swing", () => {
   const rows = recorded("--every", "1250").filter((row) => row[1] === 2500);
   const [{ times, charts, replications }] = shop.data.story.bands;
   assert.equal(replications, 40);
-  charts.forEach((lines, column) => {
+  charts.forEach(({ median, outer }, column) => {
     const sorted = rows.map((row) => row[2 + column]).sort((a, b) => a - b);
-    [0.05, 0.5, 0.95].forEach((share, line) => {
+    const [lower, middle, upper] = [0.05, 0.5, 0.95].map((share) => {
       const [rank, below] = [share * 39, Math.floor(share * 39)];
-      const expected = sorted[below] + (rank - below) * (sorted[below + 1] - sorted[below]);
-      assert.ok(Math.abs(lines[line][times.indexOf(2500)] - expected) < 1e-3);
+      return sorted[below] + (rank - below) * (sorted[below + 1] - sorted[below]);
     });
+    const [least, low, high, most] = [outer[0], ...median, outer[1]].map((line) => line[times.indexOf(2500)]);
+    const gaps = [lower - least, middle - low, high - middle, most - upper];
+    // The heat moves by less than 1 degC within a stretch, and the queue by a few orders.
+    assert.ok(
+      gaps.every((gap) => gap > -1e-3 && gap < [4, 1][column]),
+      `${gaps}`,
+    );
   });
 });
 
@@ -93,7 +99,8 @@ test("dragging zooms all the charts, and they share the cursor", async (t) => {
   assert.ok(await page.locator(".chart .pointer").last().isVisible());
   await sheet.dblclick();
   assert.deepEqual(await ranges(), whole);
-  await page.getByLabel("Add a chart").selectOption("office.calls");
+  await page.getByLabel("The value of a new chart").selectOption("office.calls");
+  await page.getByRole("button", { name: "Add a chart" }).click();
   assert.equal(await page.locator(".chart canvas").count(), 3);
 });
 
@@ -129,7 +136,7 @@ test("the timeline has entities, steps, process states and the director's reason
 test("the diagram marks the bottleneck, and works from the keyboard", async (t) => {
   const page = await open(t, shop);
   assert.deepEqual(await page.locator(".part.bottleneck .name").allTextContents(), ["lathes"]);
-  const share = Number(/lathes: on average ([\d.]+)%/.exec(await section(page, "Model").textContent())[1]);
+  const share = Number(/lathes: it works ([\d.]+)%/.exec(await section(page, "Bottleneck").textContent())[1]);
   assert.ok(Math.abs(share - 80) < 3);
 
   await page.getByLabel("object office").press("Enter");

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import test from "node:test";
-import { assertCards, assertShows, inRepository, open, report, rowsOf, section } from "./harness.js";
+import { assertCards, assertShows, figure, inRepository, open, report, rowsOf, saved, section } from "./harness.js";
 
 const SHOP = inRepository("tests/page/models/shop.situa");
 const known = (name) => inRepository(`tests/cases/${name}.situa`);
@@ -72,17 +72,18 @@ test("sweep has a line for each situation, through the points of the JSON", asyn
   made.json.points.forEach(({ params, measures }, at) =>
     assertShows(rows[at].join(" "), params.a, params.b, measures.y.mean),
   );
-  const [plot] = made.data.sections[0].blocks.find((block) => block.type === "grid").blocks;
+  await page.getByRole("slider", { name: "a", exact: true }).press("End");
   assert.deepEqual(
-    plot.series.map(({ name, x, y }) => [name, x, y]),
+    String(await saved(figure(page, "y over b, at a=2")))
+      .trim()
+      .split("\r\n"),
     [
-      ["a=1, extra=none", [10, 20, 30], [11, 21, 31]],
-      ["a=1, extra=some", [10, 20, 30], [111, 121, 131]],
-      ["a=2, extra=none", [10, 20, 30], [12, 22, 32]],
-      ["a=2, extra=some", [10, 20, 30], [112, 122, 132]],
+      "series,point,b,y",
+      ...[10, 20, 30].map((b) => `extra=none,"a=2, b=${b}, extra=none",${b},${b + 2}`),
+      ...[10, 20, 30].map((b) => `extra=some,"a=2, b=${b}, extra=some",${b},${b + 102}`),
     ],
   );
-  assert.equal(await section(page, "Results").locator(".series .line").count(), 4);
+  assert.equal(await section(page, "Results").locator(".series .line").count(), 2);
 });
 
 test("optimize shows the best point, its figures and the search", async (t) => {

@@ -30,6 +30,8 @@ pub struct Setup {
     pub externs: HashMap<MemberId, ExternFn>,
     /// Whether notes and the director's acts are kept as events.
     pub log: bool,
+    /// Whether a traced run tells when a delay stands still.
+    pub tells_pauses: bool,
     /// The most bytes that this run and its look-aheads may take.
     pub memory: Option<usize>,
     /// Stops the run when it is set.

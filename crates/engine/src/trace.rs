@@ -34,6 +34,11 @@ pub enum Happening {
     End {
         firing: u64,
     },
+    /// Its delay has a `while` or a `speed`, which has been looked at. Only with [`crate::Setup::tells_pauses`].
+    Pace {
+        firing: u64,
+        is_paused: bool,
+    },
     /// A firing of another transition loses a holding to this one, or gets it back.
     Preempt {
         transition: Instance,
@@ -183,6 +188,7 @@ pub enum Tell {
     Goto,
     Skip,
     Row,
+    Pace,
 }
 
 impl Word for Tell {
@@ -190,7 +196,7 @@ impl Word for Tell {
         use Tell::*;
         [
             Start, Wait, Proceed, End, Preempt, Regain, Move, Act, Set, Input, Send, Receive, Process, Rule, Observe,
-            Note, Switch, Enable, Goto, Skip, Row,
+            Note, Switch, Enable, Goto, Skip, Row, Pace,
         ][word as usize]
     }
 
@@ -214,7 +220,7 @@ fn spot(word: u64) -> Spot {
 impl State {
     fn tell(&mut self, kind: Tell, at: At, first: u64, second: u64, third: u64) {
         let is_log = matches!(kind, Tell::Note | Tell::Switch | Tell::Enable | Tell::Goto);
-        if self.sight.ahead || is_log && !self.setup.log {
+        if self.sight.ahead || is_log && !self.setup.log || kind == Tell::Pace && !self.setup.tells_pauses {
             return self.staged.clear();
         }
         let (member, value) = (Instance::from_word(first), f64::from_bits(second));
@@ -224,6 +230,7 @@ impl State {
             Tell::Wait => Happening::Wait { firing: first },
             Tell::Proceed => Happening::Proceed { firing: first },
             Tell::End => Happening::End { firing: first },
+            Tell::Pace => Happening::Pace { firing: first, is_paused: value == 0.0 },
             Tell::Preempt => Happening::Preempt { transition: member, firing: second },
             Tell::Regain => Happening::Regain { transition: member, firing: second },
             Tell::Move => {

@@ -179,8 +179,8 @@ pub const KEYWORDS: &[Keyword] = {
         line(Experiment, "fit", "fit ${1:value} to ${2:series}", "What calibration matches, at the points of the series."),
 
         line(Report, "text", "text \"${1:A paragraph.}\"", "A paragraph of the page."),
-        line(Report, "show", "show ${1:measure}", "The measures that the page puts first."),
-        line(Report, "chart", "chart ${1:value}", "A chart of some values, of one `with` a series, or of one measure `against` another."),
+        line(Report, "show", "show ${1:measure}", "The measures whose figures the page shows."),
+        line(Report, "chart", "chart ${1:value}", "A chart of some values, perhaps `by hour` or `by weekday`; of one `with` a series; or of one measure `against` another."),
         line(Report, "percentiles", "percentiles ${1:10%, 50%, 90%}", "The percentiles that the charts show."),
         line(Report, "hide", "hide ${1:source}", "Leaves out the page's `source`, `diagram`, `timeline` or `statistics`."),
 

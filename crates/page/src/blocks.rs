@@ -21,6 +21,17 @@ pub enum Block {
     Text {
         text: String,
     },
+    /// A paragraph of the model's `report`.
+    Prose {
+        text: String,
+    },
+    /// A warning or an error, and the terminal's form of it unless the model's text is hidden.
+    Remark {
+        text: String,
+        notes: Vec<String>,
+        rendered: Option<String>,
+        tone: Tone,
+    },
     List {
         caption: Option<String>,
         items: Vec<String>,
@@ -35,6 +46,10 @@ pub enum Block {
     Table(Table),
     Intervals(Intervals),
     Plot(Plot),
+    Shares(Shares),
+    /// The sliders and lists of the page's sweep.
+    Controls,
+    Swept(Swept),
     /// Side by side.
     Grid {
         blocks: Vec<Block>,
@@ -43,13 +58,41 @@ pub enum Block {
     Model(Diagram),
     Sankey(Sankey),
     Witness(Witness),
-    /// The time charts of the page's story.
-    Charts,
+    /// Time charts of the page's story. The reader can add others if `is_open`.
+    Charts {
+        charts: Vec<crate::story::Chart>,
+        is_open: bool,
+    },
     /// The Gantt chart and the log of the page's story.
     Timeline,
     Sources {
         files: Vec<Option<File>>,
     },
+}
+
+/// What follows the controls of the page's sweep. Measures go by their positions in that.
+#[derive(Serialize)]
+#[serde(tag = "view", rename_all = "lowercase")]
+pub enum Swept {
+    Figures { measures: Vec<usize> },
+    Curve { measure: usize },
+    Against { y: usize, x: usize },
+}
+
+/// A bar for each row, cut into the same parts.
+#[derive(Serialize)]
+pub struct Shares {
+    pub caption: String,
+    pub parts: Vec<&'static str>,
+    pub rows: Vec<SharesRow>,
+    pub key: String,
+}
+
+#[derive(Serialize)]
+pub struct SharesRow {
+    pub label: String,
+    /// They add up to 1.
+    pub shares: Vec<f64>,
 }
 
 /// Each is shown by a sign as well as a colour.
@@ -69,7 +112,7 @@ pub struct Card {
     pub value: String,
     pub unit: Option<String>,
     /// Labels and their values.
-    pub lines: Vec<(&'static str, String)>,
+    pub lines: Vec<(String, String)>,
     pub badges: Vec<Cell>,
     pub histogram: Option<Histogram>,
 }
@@ -124,6 +167,8 @@ pub struct Interval {
     pub spread: Option<(f64, f64)>,
     /// The position of its colour.
     pub colour: usize,
+    /// If it is not shown to meet the requirements.
+    pub verdict: Option<Cell>,
 }
 
 /// A line across a plot.
@@ -162,6 +207,12 @@ pub struct Series {
     /// The ends of an interval for each point, or none.
     pub low: Vec<f64>,
     pub high: Vec<f64>,
+    /// A name for each point, or none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub labels: Vec<String>,
+    /// If its points are not shown to meet the requirements.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tone: Option<Tone>,
 }
 
 #[derive(Serialize)]
@@ -177,7 +228,9 @@ impl Block {
 
     pub fn is_empty(&self) -> bool {
         match self {
-            Block::Text { text } => text.is_empty(),
+            Block::Charts { charts, .. } => charts.is_empty(),
+            Block::Swept(Swept::Figures { measures }) => measures.is_empty(),
+            Block::Text { text } | Block::Prose { text } => text.is_empty(),
             Block::List { items, .. } => items.is_empty(),
             Block::Cards { cards } => cards.is_empty(),
             Block::Table(table) => table.rows.is_empty(),

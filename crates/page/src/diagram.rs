@@ -1,9 +1,10 @@
 //! A model as parts and the links between them. An indexed member is one part.
 
+use crate::blocks::Block;
 use crate::page::Page;
 use crate::repeat::{Lines, lines};
 use serde::Serialize;
-use situa_model::{ActionKind, Domain, ExprKind, Kind, Member, MemberId, Model, Node, PlaceRef, Ref, Target};
+use situa_model::{ActionKind, Domain, ExprKind, Instance, Kind, Member, MemberId, Model, Node, PlaceRef, Ref, Target};
 use situa_report::text::excerpt;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -116,6 +117,13 @@ pub fn behind(model: &Model, mut members: Vec<MemberId>) -> Vec<MemberId> {
     found
 }
 
+pub fn section(page: &mut Page, model: &Model, bottleneck: Option<Instance>) {
+    if !page.report.hidden.diagram {
+        let diagram = Diagram { bottleneck: bottleneck.map(|it| it.member.0), ..diagram(page, model) };
+        page.section("Model", vec![Block::Model(diagram)]);
+    }
+}
+
 pub fn diagram(page: &mut Page, model: &Model) -> Diagram {
     let all = model.iter().filter(|(_, member)| member.instances() > 0 && part_kind(member).is_some());
     let leaves: BTreeSet<_> =
@@ -129,24 +137,25 @@ pub fn diagram(page: &mut Page, model: &Model) -> Diagram {
             id: id.0,
             parent: parent.map(|id| id.0),
             kind: part_kind(member).unwrap_or(group),
-            name: name(model, id),
+            name: name(model, id, page.report.hidden.source),
             path: model.name(id),
             copies: member.instances() / parent.map_or(1, |id| model[id].instances()),
             lines: Some(lines(&model.sources, member.span)),
         }
     });
+    let parts = parts.collect();
     let mut links = links(model, &leaves);
     links.sort_by_key(|link| link.kind);
-    Diagram { parts: parts.collect(), links: page.first(MOST_LINKS, "links of the diagram", links), bottleneck: None }
+    Diagram { parts, links: page.first(MOST_LINKS, "links of the diagram", links), bottleneck: None }
 }
 
-fn name(model: &Model, id: MemberId) -> String {
+fn name(model: &Model, id: MemberId, is_hidden: bool) -> String {
     let member = &model[id];
     match (&member.kind, member.parent.map(|parent| &model[parent])) {
         (Kind::Object, Some(choice @ Member { kind: Kind::Choice(_), .. })) => {
             format!("{} = {}", choice.name, member.name)
         }
-        (Kind::Timer(_) | Kind::Handler(_) | Kind::Move(_), _) if !member.named => {
+        (Kind::Timer(_) | Kind::Handler(_) | Kind::Move(_), _) if !member.named && !is_hidden => {
             excerpt(model.sources.slice(member.span).split('{').next().unwrap_or_default())
         }
         _ => member.name.clone(),

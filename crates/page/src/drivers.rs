@@ -1,13 +1,15 @@
 //! How far each measure may go, and which random params take it there.
 
 use crate::blocks::{Axis, Block, Interval, Intervals, Mark, Plot, Series, all_shortened};
-use crate::measures::{by_importance, limits};
+use crate::measures::limits;
 use crate::page::Page;
 use situa_model::{Instance, Type};
 use situa_report::text::{grouped, head};
 use situa_study::{Basis, Results, in_unit};
 
 const MOST_MEASURES: usize = 6;
+/// With fewer, a histogram says all that a curve would.
+const FEWEST_RUNS: usize = 10;
 const MOST_BARS: usize = 15;
 const SCATTERS_OF_A_MEASURE: usize = 3;
 const MOST_DOTS: usize = 1000;
@@ -15,15 +17,19 @@ const MOST_DOTS: usize = 1000;
 /// A curve has this many points spread evenly, and as many of the last values at each end.
 const STEPS: usize = 200;
 
+/// Whether it is a number that differs between replications.
+pub fn varies(results: &Results, measure: Instance) -> bool {
+    let basis = results.estimate(measure).evidence.map(|it| it.basis);
+    results.model[measure.member].ty == Type::Number
+        && matches!(basis, Some(Basis::Varied | Basis::Flat { differing: 1.. }))
+}
+
 pub fn sections(page: &mut Page, results: &Results) {
-    let measures = by_importance(results);
-    let varies = |&measure: &Instance| {
-        let basis = results.estimate(measure).evidence.map(|it| it.basis);
-        results.model[measure.member].ty == Type::Number
-            && matches!(basis, Some(Basis::Varied | Basis::Flat { differing: 1.. }))
-    };
-    let curves =
-        measures.iter().copied().filter(varies).take(MOST_MEASURES).map(|it| Block::Plot(exceedance(results, it)));
+    let (measures, is_chosen) = (page.measures(results), page.is_chosen());
+    let varying =
+        measures.iter().copied().filter(|&it| !is_chosen && results.count() >= FEWEST_RUNS && varies(results, it));
+    let varying = page.first(MOST_MEASURES, "measures with a curve of exceedance", varying);
+    let curves = varying.into_iter().map(|it| Block::Plot(exceedance(results, it)));
     page.section("Exceedance", vec![Block::Grid { blocks: curves.collect() }]);
 
     let (drivers, draws) = (results.drivers(), results.draws().collect::<Vec<_>>());
@@ -54,15 +60,19 @@ pub fn sections(page: &mut Page, results: &Results) {
     page.section("Drivers", blocks);
 }
 
-fn exceedance(results: &Results, measure: Instance) -> Plot {
+pub fn exceedance(results: &Results, measure: Instance) -> Plot {
     let (model, mut values) = (&*results.model, results.values(measure));
     values.retain(|value| value.is_finite());
     values.sort_by(f64::total_cmp);
     let (count, stride) = (values.len(), values.len().div_ceil(STEPS));
     let kept: Vec<_> =
         (0..count).filter(|&at| at % stride == 0 || at < STEPS / 10 || at + STEPS / 10 >= count).collect();
-    let x = all_shortened(kept.iter().map(|&at| in_unit(values[at], model[measure.member].unit.as_ref())));
-    let y = all_shortened(kept.iter().map(|&at| 100.0 * (count - 1 - at) as f64 / count as f64));
+    // It falls in steps: between two values that occurred, no other did.
+    let unit = model[measure.member].unit.as_ref();
+    let x = all_shortened(kept.iter().flat_map(|&at| [in_unit(values[at], unit); 2]));
+    let y = all_shortened(
+        kept.iter().flat_map(|&at| [at, at + 1]).map(|below| 100.0 * (count - below) as f64 / count as f64),
+    );
     let mut series = vec![Series { name: model.path(measure), line: true, x, y, ..Series::default() }];
     let limit = |Mark { at, label }| Series {
         name: label,
@@ -73,7 +83,13 @@ fn exceedance(results: &Results, measure: Instance) -> Plot {
     };
     series.extend(limits(model, measure).into_iter().map(limit));
     let caption = format!("How often {} is above a value", model.path(measure));
-    Plot { caption, x: Axis::new(head(model, measure)), y: Axis::new("% of the replications"), series, marks: vec![] }
+    Plot {
+        caption,
+        x: Axis::new(head(model, measure)),
+        y: Axis::new(format!("% of {} replications", grouped(count as u64))),
+        series,
+        marks: vec![],
+    }
 }
 
 fn tornado(results: &Results, measure: Instance, drivers: &[(Instance, f64)]) -> Block {
@@ -84,6 +100,7 @@ fn tornado(results: &Results, measure: Instance, drivers: &[(Instance, f64)]) ->
         interval: None,
         spread: Some((rho.min(0.0), rho.max(0.0))),
         colour: usize::from(rho < 0.0),
+        verdict: None,
     });
     Block::Intervals(Intervals {
         caption: format!("What drives {}", results.model.path(measure)),

@@ -1,8 +1,8 @@
 //! The page of `fit`.
 
 use crate::blocks::{Axis, Block, Plot, Series, Tone, all_shortened};
-use crate::page::Page;
-use situa_diagnostics::Sources;
+use crate::page::{Page, Remark};
+use situa_diagnostics::{Diagnostic, Sources, render};
 use situa_numerics::fit::{Fit, Sample};
 use situa_numerics::random::Tails;
 use situa_report::fit::{conclusion, facts, ranking, title};
@@ -10,18 +10,18 @@ use situa_report::text::counted;
 use situa_study::{Fits, Group};
 
 const MOST_GROUPS: usize = 30;
-const MOST_WARNINGS: usize = 60;
 /// How many of the best fits are drawn.
 const DRAWN: usize = 3;
 const MOST_BARS: f64 = 60.0;
 const QUANTILES: usize = 200;
 
 pub fn fit(fits: &Fits) -> String {
-    let mut page = Page::new("Fitted distributions", &fits.path);
-    page.facts = vec![counted(fits.groups.iter().map(|group| group.summary.count as u64).sum(), "value")];
-    let render = |it| Block::Code { caption: None, text: situa_diagnostics::render(it, &Sources::default(), false) };
-    let warnings = page.first(MOST_WARNINGS, "warnings", &fits.warnings).into_iter().map(render).collect();
-    page.section("Warnings", warnings);
+    let mut page = Page::new(&fits.path, fits.warnings.iter().map(remark).collect());
+    page.head(
+        "Fitted distributions",
+        vec![counted(fits.groups.iter().map(|group| group.summary.count as u64).sum(), "value")],
+    );
+    page.remarks();
     for group in page.first(MOST_GROUPS, "groups", &fits.groups) {
         let (text, details) = conclusion(fits, group);
         let tone = if group.none_fits || group.fits.is_empty() { Tone::Open } else { Tone::Plain };
@@ -31,6 +31,11 @@ pub fn fit(fits: &Fits) -> String {
         page.section(title(fits, group), blocks);
     }
     page.html()
+}
+
+fn remark(warning: &Diagnostic) -> Remark {
+    let rendered = render(warning, &Sources::default(), false);
+    Remark { is_error: warning.is_error(), text: warning.message.clone(), notes: warning.notes.clone(), rendered }
 }
 
 fn plots(fits: &Fits, group: &Group) -> Option<Block> {

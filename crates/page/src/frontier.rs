@@ -1,14 +1,13 @@
 //! The pages of `compare` and `optimize` with several objectives.
 
 use crate::blocks::{Axis, Block, Plot, Series, Tone, all_shortened};
-use crate::page::Page;
+use crate::page::{Page, spread};
 use crate::tables::ROOM;
 use crate::{repeat, run, search};
 use situa_model::Model;
 use situa_report::tables;
 use situa_report::text::{Shown, conclusion, counted, head, optimum_conclusion, own_measure};
 use situa_study::{Comparison, Error, Frontier, Optimum, Results, Study, Verdict, in_unit};
-use std::sync::Arc;
 
 const MOST_PLOTS: usize = 6;
 const MOST_DOTS: usize = 1500;
@@ -18,36 +17,40 @@ const OVER_TIME: usize = 5;
 type Tried = (Verdict, Vec<f64>);
 
 pub fn of_comparison(
+    page: &mut Page,
     study: &Study,
     comparison: &Comparison,
     frontier: &Frontier,
-    record: &[String],
-) -> Result<String, Error> {
-    let (mut page, all) = (Page::new("Comparison", &study.source.path), &comparison.situations);
-    page.facts = run::facts_of_many(&all[0].results, counted(all.len() as u64, "situation"));
+) -> Result<(), Error> {
+    let all = &comparison.situations;
+    page.head("Comparison", run::facts_of_many(&all[0].results, counted(all.len() as u64, "situation")));
     let values = |results: &Results| {
         results.model.experiment.objectives.iter().map(|it| results.estimate(it.measure).mean()).collect::<Option<_>>()
     };
     let whole = all.iter().filter(|it| !it.results.is_partial());
     let tried = whole.filter_map(|it| Some((it.verdict, values(&it.results)?))).collect();
-    section(&mut page, &study.model, frontier, tried, conclusion(comparison));
+    section(page, &study.model, frontier, tried, conclusion(comparison));
     let requirements = page.table(tables::requirements_by_situation(all, ROOM), "situations with their requirements");
-    page.section("Requirements", vec![requirements]);
-    page.remarks(study, comparison.remarks(study));
-    close_up(&mut page, study, frontier, record)?;
-    repeat::section(&mut page, study, "compare", vec![]);
-    Ok(page.html())
+    page.section(
+        "Requirements",
+        [requirements].into_iter().chain(run::method(all.iter().map(|it| &it.results))).collect(),
+    );
+    page.remarks();
+    crate::compare::measures(page, comparison);
+    close_up(page, study, frontier)?;
+    repeat::section(page, study, "compare", vec![]);
+    Ok(())
 }
 
-pub fn of_search(study: &Study, optimum: &Optimum, frontier: &Frontier, record: &[String]) -> Result<String, Error> {
-    let mut page = search::start("Optimization", study, &optimum.history);
+pub fn of_search(page: &mut Page, study: &Study, optimum: &Optimum, frontier: &Frontier) -> Result<(), Error> {
+    search::start(page, "Optimization", study, &optimum.history);
     let judged = optimum.history.trials.iter().filter(|it| !it.objectives.is_empty());
     let tried = judged.map(|it| (it.verdict, it.objectives.clone())).collect();
-    section(&mut page, &study.model, frontier, tried, optimum_conclusion(optimum));
-    page.remarks(study, optimum.remarks.clone());
-    close_up(&mut page, study, frontier, record)?;
-    repeat::section(&mut page, study, "optimize", vec!["--budget".into(), optimum.history.budget.to_string()]);
-    Ok(page.html())
+    section(page, &study.model, frontier, tried, optimum_conclusion(optimum));
+    page.remarks();
+    close_up(page, study, frontier)?;
+    repeat::section(page, study, "optimize", vec!["--budget".into(), optimum.history.budget.to_string()]);
+    Ok(())
 }
 
 fn section(page: &mut Page, model: &Model, frontier: &Frontier, tried: Vec<Tried>, mut details: Vec<String>) {
@@ -76,21 +79,23 @@ fn plot(model: &Model, frontier: &Frontier, tried: &[Tried], stride: usize, pair
         for results in points.iter().step_by(stride) {
             if let [Some(x), Some(y)] = measures.map(|it| Some(Shown::of(results, own_measure(results, model, it)?))) {
                 series.push(x.mean, y.mean, y.interval);
+                series.labels.push(results.point.show(model));
             }
         }
         series
     };
-    let others = |name: &str, is_broken: bool| {
-        let own = tried.iter().step_by(stride).filter(|(verdict, _)| (*verdict == Verdict::Broken) == is_broken);
+    let others = |verdict: Verdict| {
+        let own = tried.iter().step_by(stride).filter(|it| it.0 == verdict);
         let shown =
             |side: usize, values: &[f64]| in_unit(values[pair[side]], model[measures[side].member].unit.as_ref());
         let [x, y] = [0, 1].map(|side| all_shortened(own.clone().map(|(_, values)| shown(side, values))));
-        Series { name: name.into(), dots: true, x, y, ..Series::default() }
+        Series { x, y, ..crate::measures::verdict_series(model, verdict, "tried") }
     };
     // The later ones are drawn on top.
     let mut series = vec![
-        others("tried", false),
-        others("breaks a requirement", true),
+        others(Verdict::Met),
+        others(Verdict::Undecided),
+        others(Verdict::Broken),
         judged("near the frontier", &frontier.near, false),
         judged("frontier", &frontier.points, model.experiment.objectives.len() == 2),
     ];
@@ -101,10 +106,10 @@ fn plot(model: &Model, frontier: &Frontier, tried: &[Tried], stride: usize, pair
 }
 
 /// Of some points from end to end of the frontier.
-fn close_up(page: &mut Page, study: &Study, frontier: &Frontier, record: &[String]) -> Result<(), Error> {
-    let Some(first) = frontier.points.first() else { return Ok(()) };
-    let alike: Vec<_> = frontier.points.iter().filter(|it| Arc::ptr_eq(&it.model, &first.model)).collect();
-    let count = alike.len().min(OVER_TIME);
-    let some = (0..count).map(|step| alike[step * (alike.len() - 1) / (count - 1).max(1)]);
-    run::close_up(page, study, &some.map(|it| (it.point.show(&it.model), it)).collect::<Vec<_>>(), record)
+fn close_up(page: &mut Page, study: &Study, frontier: &Frontier) -> Result<(), Error> {
+    let some: Vec<_> =
+        spread(&frontier.points, OVER_TIME).into_iter().map(|it| (it.point.show(&it.model), it)).collect();
+    let text = format!("The time charts are of {} points of the frontier, evenly spread.", some.len());
+    page.left_out.extend((some.len() < frontier.points.len()).then_some(text));
+    if some.is_empty() { Ok(()) } else { run::close_up(page, study, &some) }
 }

@@ -1,22 +1,106 @@
 //! Measures as cards with histograms, as rows of intervals, and as plots over their indices.
 
-use crate::blocks::{Axis, Block, Card, Cell, Histogram, Interval, Intervals, Mark, Plot, Series, Tone};
+use crate::blocks::{Axis, Block, Card, Cell, Histogram, Interval, Intervals, Mark, Plot, Series, Table, Tone};
 use crate::blocks::{all_shortened, labelled};
 use crate::page::Page;
-use situa_model::{Dim, Goal, Instance, MemberId, Model, Type};
+use situa_model::{Dim, Goal, Instance, Member, MemberId, Model, ReportItem, Type};
+use situa_numerics::statistics::quantile;
 use situa_report::tables::{self, Room};
-use situa_report::text::{Shown, grouped, head, own_measure, requirement};
-use situa_study::{Results, in_unit};
+use situa_report::text::{Digits, Shown, grouped, head, number, own_measure, requirement};
+use situa_study::{Results, Verdict, in_unit};
+use std::collections::HashSet;
 
 const MOST_CARDS: usize = 24;
 /// A measure with more instances than this has no cards.
-const FEW: u32 = 4;
+pub const FEW: u32 = 4;
 const MOST_PLOTS: usize = 24;
 const MOST_PLOTTED: usize = 10_000;
 const MOST_ROWS: usize = 500;
 
-fn row(shown: &Shown, label: String, colour: usize) -> Interval {
-    Interval { label, text: shown.text(), mean: shown.mean, interval: shown.interval, spread: shown.spread, colour }
+/// The most columns of figures in one table, so that it fits a sheet of paper.
+const MOST_COLUMNS: usize = 5;
+
+impl Page {
+    /// Whether the model's report names what is to be shown.
+    pub fn is_chosen(&self) -> bool {
+        self.report.items.iter().any(|item| !matches!(item, ReportItem::Text(_)))
+    }
+
+    /// Those that the report names, in its order.
+    pub fn chosen_measures(&self, model: &Model) -> Option<Vec<Instance>> {
+        let (named, mut seen) = (self.report.items.iter().flat_map(|item| found(model, item)), HashSet::new());
+        self.is_chosen().then(|| named.filter(|&it| seen.insert(it)).collect())
+    }
+
+    /// Those to show, the first in importance first.
+    pub fn measures(&self, results: &Results) -> Vec<Instance> {
+        let Some(chosen) = self.chosen_measures(&results.model) else { return by_importance(results) };
+        chosen.into_iter().filter(|&it| results.model.is_reported(it)).collect()
+    }
+}
+
+fn found(model: &Model, item: &ReportItem) -> Vec<Instance> {
+    let paths = match item {
+        ReportItem::Figures(path) | ReportItem::Chart(path) => vec![path],
+        ReportItem::Against { y, x } => vec![y, x],
+        ReportItem::Text(_) | ReportItem::OverTime { .. } => vec![],
+    };
+    let all = paths.into_iter().flat_map(|path| model.find(path, "measure", Member::is_readable).unwrap_or_default());
+    all.filter(|it| model.measures.contains(&it.member)).collect()
+}
+
+/// The measures that an item of a report names, as far as these results have them.
+pub fn named(results: &Results, item: &ReportItem) -> Vec<Instance> {
+    found(&results.model, item).into_iter().filter(|&it| results.model.is_reported(it)).collect()
+}
+
+fn verdict_words(verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Met => "meets the requirements",
+        Verdict::Undecided => "may break a requirement",
+        Verdict::Broken => "breaks a requirement",
+    }
+}
+
+/// If there are requirements.
+pub fn verdict_cell(results: &Results) -> Option<Cell> {
+    let verdict = (!results.model.experiment.requirements.is_empty()).then(|| results.verdict())?;
+    Some(Cell::toned(verdict_words(verdict), verdict))
+}
+
+/// If they are not shown to be met.
+pub fn doubt_cell(results: &Results) -> Option<Cell> {
+    verdict_cell(results).filter(|it| it.tone != Some(Tone::Good))
+}
+
+/// An empty series for the points with a verdict. `name` is for a model with no requirements.
+pub fn verdict_series(model: &Model, verdict: Verdict, name: &str) -> Series {
+    let is_judged = !model.experiment.requirements.is_empty();
+    Series {
+        name: if is_judged { verdict_words(verdict) } else { name }.into(),
+        tone: (is_judged && verdict != Verdict::Met).then(|| verdict.into()),
+        dots: true,
+        ..Series::default()
+    }
+}
+
+/// The labels and the texts of a measure's percentiles over the replications, if it is a number that varies.
+pub fn percentiles(shares: &[f64], results: &Results, measure: Instance) -> Vec<(String, String)> {
+    let Some(shown) = (!shares.is_empty()).then(|| Shown::of(results, measure)).filter(|it| it.spread.is_some()) else {
+        return vec![];
+    };
+    let mut values = results.values(measure);
+    values.retain(|value| value.is_finite());
+    let digits = Digits::of(shown.interval);
+    let line = |&share: &f64| {
+        // Until one run may be expected beyond it, it would only be the least or the greatest under another name.
+        let text = match values.len() as f64 * share.min(1.0 - share) < 1.0 - 1e-9 {
+            true => "too few runs".into(),
+            false => digits.show(in_unit(quantile(&mut values, share), results.model[measure.member].unit.as_ref())),
+        };
+        (format!("P{}", number(100.0 * share, 6)), text)
+    };
+    shares.iter().map(line).collect()
 }
 
 /// The bounds that the experiment requires of a measure.
@@ -26,7 +110,7 @@ pub fn limits(model: &Model, measure: Instance) -> Vec<Mark> {
 }
 
 /// The objective, then the measures that are required, then the others.
-pub fn by_importance(results: &Results) -> Vec<Instance> {
+fn by_importance(results: &Results) -> Vec<Instance> {
     let experiment = &results.model.experiment;
     let mut all: Vec<_> = results.measures().collect();
     all.sort_by_key(|&measure| {
@@ -37,44 +121,111 @@ pub fn by_importance(results: &Results) -> Vec<Instance> {
     all
 }
 
-/// One measure in each of several results, which have a label each.
-pub fn side_by_side(all: &[(String, &Results)], measure: Instance) -> Block {
-    let model = &all[0].1.model;
-    let rows = all.iter().enumerate().filter_map(|(at, (label, results))| {
-        Some(row(&Shown::of(results, own_measure(results, model, measure)?), label.clone(), at))
+/// One measure of `model` in each of several results, which have a label each.
+pub fn side_by_side(all: &[(String, &Results)], model: &Model, measure: Instance) -> Block {
+    let rows = all.iter().enumerate().filter_map(|(colour, (label, results))| {
+        let shown = Shown::of(results, own_measure(results, model, measure)?);
+        let (Shown { mean, interval, spread, .. }, verdict) = (&shown, doubt_cell(results));
+        Some(Interval {
+            label: label.clone(),
+            text: shown.text(),
+            mean: *mean,
+            interval: *interval,
+            spread: *spread,
+            colour,
+            verdict,
+        })
     });
     let (caption, axis) = (model.path(measure), head(model, measure));
     Block::Intervals(Intervals { caption, axis, rows: rows.collect(), marks: limits(model, measure) })
 }
 
-/// All the measures of one point.
+/// Some measures of `model`, with a row for each of several results. A measure with percentiles has a table of its own.
+pub fn tables_by_point(
+    page: &mut Page,
+    all: &[(String, &Results)],
+    model: &Model,
+    measures: &[Instance],
+) -> Vec<Block> {
+    let (rows, shares) = (page.first(MOST_ROWS, "rows of figures", all), page.report.percentiles.clone());
+    let table = |some: &[Instance]| {
+        let mut heads: Vec<_> =
+            ["<situation".into()].into_iter().chain(some.iter().map(|&it| head(model, it))).collect();
+        let mut cells: Vec<Vec<Cell>> = vec![];
+        for (label, results) in &rows {
+            let own: Vec<_> = some.iter().map(|&it| own_measure(results, model, it)).collect();
+            let figures = own.iter().map(|it| it.map_or("-".into(), |it| Shown::of(results, it).text()));
+            let (labels, lines): (Vec<_>, Vec<_>) =
+                own[0].iter().flat_map(|&it| percentiles(&shares, results, it)).unzip();
+            heads.extend(labels.into_iter().skip(heads.len() - 1 - some.len()));
+            cells.push([label.clone()].into_iter().chain(figures).chain(lines).map(Cell::from).collect());
+        }
+        for (row, (_, results)) in cells.iter_mut().zip(&rows) {
+            row.resize(heads.len(), Cell::default());
+            row.extend(verdict_cell(results));
+        }
+        heads.extend((!model.experiment.requirements.is_empty()).then(|| "<requirements".into()));
+        let caption = some.iter().map(|&it| model.path(it)).collect::<Vec<_>>().join(", ");
+        Block::Table(Table { caption, heads, rows: cells })
+    };
+    let measures = page.first(MOST_ROWS, "measures in the tables", measures.iter().copied());
+    measures.chunks(if shares.is_empty() { MOST_COLUMNS } else { 1 }).map(table).collect()
+}
+
+/// Cards of some measures of one point, and a table if there are too many for that.
+pub fn figures(page: &mut Page, results: &Results, measures: &[Instance]) -> Vec<Block> {
+    let room = Room { rows: MOST_ROWS, instances: 100 };
+    if measures.len() > MOST_CARDS {
+        return vec![page.table(tables::measures(results, measures.iter().copied(), room), "measures")];
+    }
+    vec![Block::Cards { cards: measures.iter().map(|&it| card(page, results, it)).collect() }]
+}
+
+/// All the measures of one point. If the model's report has chosen some, only what the experiment asks of it.
 pub fn blocks(page: &mut Page, results: &Results) -> Vec<Block> {
     if results.count() == 0 {
         return vec![];
     }
+    let room = Room { rows: MOST_ROWS, instances: 100 };
     let (model, all) = (&*results.model, by_importance(results));
-    let few = all.iter().copied().filter(|it| model[it.member].instances() <= FEW);
-    let cards: Vec<_> = few.take(MOST_CARDS).map(|measure| card(results, measure)).collect();
+    let few = all.iter().copied().filter(|it| model[it.member].instances() <= FEW).take(MOST_CARDS);
+    let is_whole = few.clone().count() == all.len();
+    let requirements =
+        (page.is_chosen() || !is_whole).then(|| page.table(tables::requirements(results, room), "requirements"));
+    if page.is_chosen() {
+        return Vec::from_iter(requirements);
+    }
+    let cards = results.quantiles().take(MOST_CARDS).chain(few).map(|it| card(page, results, it)).collect();
     let is_plotted = |id: MemberId| model[id].instances() > FEW || tables::is_indexed(model, id);
     let many =
         page.first(MOST_PLOTS, "plots over an index", all.iter().filter(|it| it.number == 0 && is_plotted(it.member)));
     let plots = many.into_iter().map(|it| Block::Plot(over_index(page, results, it.member))).collect();
-    let room = Room { rows: MOST_ROWS, instances: 100 };
-    let listed = all.iter().copied().filter(|it| cards.len() < all.len() && !tables::is_indexed(model, it.member));
+    let listed = all.iter().copied().filter(|it| !is_whole && !tables::is_indexed(model, it.member));
     let table = page.table(tables::measures(results, listed, room), "measures");
-    let cards = results.quantiles().take(MOST_CARDS).map(|figure| card(results, figure)).chain(cards).collect();
     let mut blocks = vec![Block::Cards { cards }, Block::Grid { blocks: plots }, table];
     blocks.extend(tables::indexed_measures(results, room).into_iter().map(|table| page.table(table, "indices")));
+    blocks.extend(requirements);
     blocks
 }
 
-fn card(results: &Results, measure: Instance) -> Card {
+/// The mean of true and false is a probability.
+pub fn unit_name(results: &Results, measure: Instance) -> Option<String> {
+    let member = &results.model[measure.member];
+    let is_probability = member.ty == Type::Bool && Shown::of(results, measure).word.is_none();
+    if is_probability { Some("probability".into()) } else { member.unit.as_ref().map(|it| it.name.clone()) }
+}
+
+fn card(page: &Page, results: &Results, measure: Instance) -> Card {
     let (model, shown) = (&*results.model, Shown::of(results, measure));
-    let member = &model[measure.member];
-    let mut lines = vec![("95% interval", shown.confidence()), ("5% to 95% of runs", shown.range(shown.spread))];
-    lines.extend(shown.flatness.clone().map(|text| ("it was", text)));
+    let mut lines = vec![("95% interval".to_string(), shown.confidence())];
+    match percentiles(&page.report.percentiles, results, measure) {
+        asked if asked.is_empty() => lines.push(("5% to 95% of runs".into(), shown.range(shown.spread))),
+        asked => lines.extend(asked.into_iter().map(|(label, text)| (label + " of runs", text))),
+    }
+    lines.extend(shown.flatness.clone().map(|text| ("it was".into(), text)));
     if shown.missing > 0 {
-        lines.push(("missing in", format!("{} of {}", grouped(shown.missing as u64), grouped(results.count() as u64))));
+        let (missing, all) = (grouped(shown.missing as u64), grouped(results.count() as u64));
+        lines.push(("missing in".into(), format!("{missing} of {all}")));
     }
     lines.retain(|(_, text)| !text.is_empty());
     let objective = model.experiment.objectives.iter().filter(|it| it.measure == measure);
@@ -83,11 +234,10 @@ fn card(results: &Results, measure: Instance) -> Card {
     let required = model.experiment.requirements.iter().zip(results.verdicts()).filter(|(it, _)| it.measure == measure);
     let required =
         required.map(|(it, verdict)| Cell::toned(format!("{}: {}", requirement(model, it), verdict.word()), verdict));
-    let is_probability = member.ty == Type::Bool && shown.word.is_none();
     Card {
         name: model.path(measure),
         value: shown.value(),
-        unit: if is_probability { Some("probability".into()) } else { member.unit.as_ref().map(|it| it.name.clone()) },
+        unit: unit_name(results, measure),
         lines,
         badges: objective.chain(required).collect(),
         histogram: shown.interval.or(shown.spread).and_then(|_| histogram(results, measure, &shown)),
@@ -123,7 +273,7 @@ fn bars(values: &[f64]) -> (f64, f64, usize) {
     (least, (most - least) / wanted, wanted as usize)
 }
 
-fn over_index(page: &mut Page, results: &Results, id: MemberId) -> Plot {
+pub fn over_index(page: &mut Page, results: &Results, id: MemberId) -> Plot {
     let (model, member) = (&*results.model, &results.model[id]);
     let name = model.name(id);
     let instances = page.first(
@@ -161,6 +311,7 @@ fn over_index(page: &mut Page, results: &Results, id: MemberId) -> Plot {
             y: all_shortened(all.iter().map(|it| it.mean)),
             low: end(|(low, _)| low),
             high: end(|(_, high)| high),
+            ..Series::default()
         }
     };
     let series: Vec<_> = (0..lines).map(line).collect();

@@ -1,21 +1,27 @@
 //! A page's data, and the file that holds it with the scripts and styles.
 
-use crate::blocks::Block;
+use crate::blocks::{Block, Tone};
 use crate::story::Story;
+use crate::sweep::Explorer;
+use crate::veil::{Veil, without_paths};
 use serde::Serialize;
-use situa_diagnostics::Diagnostic;
+use situa_diagnostics::{Diagnostic, render};
+use situa_model::{Model, Report};
 use situa_report::text::grouped;
 use situa_study::Study;
 use std::path::Path;
 
 /// Each is a module that imports only those before it.
-const SCRIPTS: [&str; 16] = [
+const SCRIPTS: &[&str] = &[
     include_str!("../web/dom.js"),
     include_str!("../web/numbers.js"),
     include_str!("../web/theme.js"),
     include_str!("../web/axes.js"),
+    include_str!("../web/save.js"),
     include_str!("../web/figures.js"),
+    include_str!("../web/table.js"),
     include_str!("../web/plot.js"),
+    include_str!("../web/sweep.js"),
     include_str!("../web/source.js"),
     include_str!("../web/layout.js"),
     include_str!("../web/route.js"),
@@ -24,6 +30,7 @@ const SCRIPTS: [&str; 16] = [
     include_str!("../web/story.js"),
     include_str!("../web/replay.js"),
     include_str!("../web/charts.js"),
+    include_str!("../web/lanes.js"),
     include_str!("../web/timeline.js"),
     include_str!("../web/main.js"),
 ];
@@ -35,7 +42,16 @@ const STYLES: [&str; 3] =
 const POLICY: &str = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; \
                       base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'";
 
-const MOST_REMARKS: usize = 20;
+const MOST_REMARKS: usize = 200;
+
+/// A warning or an error of an answer.
+pub struct Remark {
+    pub is_error: bool,
+    pub text: String,
+    pub notes: Vec<String>,
+    /// As a terminal shows it, with the lines that it speaks of.
+    pub rendered: String,
+}
 
 #[derive(Default, Serialize)]
 pub struct Page {
@@ -46,6 +62,17 @@ pub struct Page {
     pub facts: Vec<String>,
     pub sections: Vec<Section>,
     pub story: Option<Story>,
+    pub sweep: Option<Explorer>,
+    /// That of a model with none chooses and hides nothing.
+    #[serde(skip)]
+    pub report: Report,
+    /// The paths of the values that were asked for from outside the model.
+    #[serde(skip)]
+    pub record: Vec<String>,
+    #[serde(skip)]
+    remarks: Vec<Remark>,
+    #[serde(skip)]
+    veil: Option<Veil>,
     /// A sentence for each thing that the page cut short.
     #[serde(skip)]
     pub left_out: Vec<String>,
@@ -58,9 +85,39 @@ pub struct Section {
 }
 
 impl Page {
-    pub fn new(kind: &'static str, path: &str) -> Page {
+    pub fn new(path: &str, remarks: Vec<Remark>) -> Page {
         let title = Path::new(path).file_stem().map_or(path.into(), |stem| stem.to_string_lossy().into_owned());
-        Page { title, kind, ..Page::default() }
+        Page { title, remarks, ..Page::default() }
+    }
+
+    pub fn of(study: &Study, record: &[String], remarks: Vec<Remark>) -> Page {
+        let mut page = Page { record: record.into(), ..Page::new(&study.source.path, remarks) };
+        let files = study.source.files().into_keys().map(|path| path.display().to_string());
+        page.follow(&study.model, files, &study.warnings);
+        page
+    }
+
+    /// Does as the model's `report` says. `files` were read for the model, and `warnings` are the checker's.
+    fn follow(&mut self, model: &Model, files: impl Iterator<Item = String>, warnings: &[Diagnostic]) {
+        let Some(report) = &model.report else { return };
+        (self.title, self.report) = (report.title.clone(), report.clone());
+        if report.hidden.source {
+            self.veil = Some(Veil::new(model, files));
+            let warnings: Vec<_> = warnings.iter().map(|it| render(it, &model.sources, false)).collect();
+            self.remarks.retain(|remark| !warnings.contains(&remark.rendered));
+        }
+    }
+
+    pub fn head(&mut self, kind: &'static str, facts: Vec<String>) {
+        (self.kind, self.facts) = (kind, facts);
+    }
+
+    /// The percentiles between which bands are drawn: the outermost of the report's, if they lie around the median.
+    pub fn band(&self) -> (f64, f64) {
+        match self.report.percentiles[..] {
+            [lower, .., upper] if lower < 0.5 && 0.5 < upper => (lower, upper),
+            _ => (0.05, 0.95),
+        }
     }
 
     /// A section with nothing to show is passed over.
@@ -79,19 +136,34 @@ impl Page {
         first
     }
 
-    /// The checker's warnings, and then those of the runs.
-    pub fn remarks(&mut self, study: &Study, of_runs: Vec<Diagnostic>) {
-        let (remarks, sources) = (study.warnings.iter().chain(&of_runs), &study.model.sources);
-        let render = |remark| Block::Code { caption: None, text: situa_diagnostics::render(remark, sources, false) };
-        let blocks = self.first(MOST_REMARKS, "warnings and errors", remarks).into_iter().map(render).collect();
+    /// The section with the answer's warnings and errors.
+    pub fn remarks(&mut self) {
+        let (remarks, is_hidden) = (std::mem::take(&mut self.remarks), self.report.hidden.source);
+        let shown = |text: &String| if is_hidden { without_paths(text) } else { text.clone() };
+        let block = |remark: Remark| Block::Remark {
+            text: shown(&remark.text),
+            notes: remark.notes.iter().map(shown).collect(),
+            rendered: (!is_hidden).then_some(remark.rendered),
+            tone: if remark.is_error { Tone::Bad } else { Tone::Open },
+        };
+        let blocks = self.first(MOST_REMARKS, "warnings and errors", remarks).into_iter().map(block).collect();
         self.section("Warnings", blocks);
     }
 
-    pub fn html(mut self) -> String {
-        let items = std::mem::take(&mut self.left_out);
+    fn data(mut self) -> String {
+        let mut items = std::mem::take(&mut self.left_out);
+        items.dedup();
         self.section("Left out", vec![Block::List { caption: None, items }]);
+        let Some(mut veil) = self.veil.take() else { return serde_json::to_string(&self).expect("it is plain data") };
+        let mut data = serde_json::to_value(&self).expect("it is plain data");
+        veil.cover(&mut data);
+        data["title"] = self.title.into();
+        data.to_string()
+    }
+
+    pub fn html(self) -> String {
         // In JSON a `<` stands only in strings, where this means the same and can end no element.
-        let data = serde_json::to_string(&self).expect("a page is plain data").replace('<', "\\u003c");
+        let data = self.data().replace('<', "\\u003c");
         let lines = SCRIPTS.iter().flat_map(|script| script.split_inclusive('\n'));
         let script: String = lines.filter(|line| !line.starts_with("import ")).collect();
         format!(
@@ -131,4 +203,10 @@ impl Page {
             dagre = include_str!("../vendor/dagre.min.js"),
         )
     }
+}
+
+/// At most so many of the items, from the first to the last at even steps.
+pub fn spread<T>(items: &[T], most: usize) -> Vec<&T> {
+    let count = items.len().min(most.max(1));
+    (0..count).map(|step| &items[step * (items.len() - 1) / (count - 1).max(1)]).collect()
 }

@@ -1,11 +1,11 @@
 //! Each field of each period: over the periods, and as an exceedance curve. Replications are done again for their rows.
 
 use crate::blocks::{Axis, Block, Plot, Series, all_shortened, labelled};
-use crate::page::Page;
+use crate::page::{Page, spread};
 use crate::story::Clock;
 use situa_model::{Instance, Member, Model, Type};
 use situa_numerics::statistics::quantile;
-use situa_report::text::{counted, grouped};
+use situa_report::text::{counted, grouped, percent};
 use situa_study::{Batch, Delivery, Error, Results, Row, Study, Threads, Watch, Workers, in_unit};
 
 const MOST_REPLICATIONS: u64 = 200;
@@ -30,7 +30,10 @@ pub fn section(page: &mut Page, study: &Study, points: &[(String, &Results)]) ->
         return Ok(());
     }
     let mut gathered = vec![];
-    for (name, results) in points.iter().take(MOST_LINES) {
+    let some = if page.sweep.is_some() { spread(points, MOST_LINES) } else { points.iter().take(MOST_LINES).collect() };
+    let text = format!("The charts of periods are of {} of the points.", some.len());
+    page.left_out.extend((some.len() < points.len()).then_some(text));
+    for (name, results) in some {
         gathered.push((name, *results, rows_of(page, study, results)?));
     }
     let mut blocks = vec![];
@@ -58,7 +61,7 @@ pub fn section(page: &mut Page, study: &Study, points: &[(String, &Results)]) ->
         let fields = model.fields(period).enumerate().skip(1).filter(|(_, (_, it))| !matches!(it.ty, Type::Enum(_)));
         let mut plots = vec![];
         for (position, (id, field)) in page.first(MOST_FIELDS, &format!("fields of {name}"), fields) {
-            let chart = Chart { model, name: model.name(id), field, position, lines: &lines };
+            let chart = Chart { band: page.band(), model, name: model.name(id), field, position, lines: &lines };
             plots.push(Block::Plot(chart.over_periods()));
             plots.extend((field.ty == Type::Number).then(|| Block::Plot(chart.exceedance())));
         }
@@ -121,6 +124,8 @@ impl<'a> Line<'a> {
 }
 
 struct Chart<'a> {
+    /// The percentiles between which it is drawn.
+    band: (f64, f64),
     model: &'a Model,
     name: String,
     field: &'a Member,
@@ -141,14 +146,15 @@ impl Chart<'_> {
     }
 
     fn over_periods(&self) -> Plot {
-        let is_many = self.lines.iter().any(|line| line.periods().any(|rows| rows.len() > 1));
+        let runs = self.lines.iter().flat_map(|line| line.periods().map(<[_]>::len)).max().unwrap_or(0);
+        let (is_many, (lower, upper)) = (runs > 1, (percent(self.band.0), percent(self.band.1)));
         let has_band = is_many && self.field.ty == Type::Number;
         let series = |line: &Line| {
             let mut series = Series { name: line.name.clone(), line: true, ..Series::default() };
             for rows in line.periods().take(MOST_PERIODS) {
                 let mut values = self.values(rows);
                 let mean = values.iter().sum::<f64>() / values.len() as f64;
-                let band = has_band.then(|| (quantile(&mut values, 0.05), quantile(&mut values, 0.95)));
+                let band = has_band.then(|| (quantile(&mut values, self.band.0), quantile(&mut values, self.band.1)));
                 series.push(rows[0].values[0] / self.model.clock.scale(), mean, band);
             }
             let [y, low, high] = [&series.y, &series.low, &series.high].map(|it| all_shortened(it.iter().copied()));
@@ -156,8 +162,10 @@ impl Chart<'_> {
         };
         let caption = match (is_many, has_band) {
             (false, _) => format!("{}, by the start of each period", self.name),
-            (true, false) => format!("{}: the share of runs, by the start of each period", self.name),
-            (true, true) => format!("{}: the mean and 5% to 95% of runs, by the start of each period", self.name),
+            (true, false) => format!("{}: the share of {runs} runs, by the start of each period", self.name),
+            (true, true) => {
+                format!("{}: the mean and {lower} to {upper} of {runs} runs, by the start of each period", self.name)
+            }
         };
         let x = Axis { clock: Some(Clock::of(self.model)), ..Axis::new("start") };
         Plot { caption, x, y: self.y(), series: self.lines.iter().map(series).collect(), marks: vec![] }

@@ -47,21 +47,24 @@ pub fn texts(page: &mut Page, sources: &Sources) -> Block {
 pub fn section(page: &mut Page, study: &Study, verb: &str, mut flags: Vec<String>) {
     let (model, clock) = (&*study.model, &study.model.clock);
     let mut rows = vec![version(), vec!["seed".into(), study.seed().to_string().into()]];
-    let mut row = |name: &str, value: String| rows.push(vec![name.into(), value.into()]);
+    let row = |name: &str, value: String| vec![Cell::from(name), value.into()];
     if let Ok((until, warmup)) = study.times(model) {
-        row("until", until.map_or("nothing more can happen".into(), |until| clock.show(until)));
-        row("warm-up", if warmup > 0 { clock.show(warmup) } else { "none".into() });
+        rows.push(row("until", until.map_or("nothing more can happen".into(), |until| clock.show(until))));
+        rows.push(row("warm-up", if warmup > 0 { clock.show(warmup) } else { "none".into() }));
     }
     let settings = &study.settings;
     for (flag, pairs) in [("set", &settings.set), ("choose", &settings.choose), ("exclude", &settings.exclude)] {
         for (name, value) in page.first(MOST_PARAMS, "settings", pairs) {
-            row(flag, excerpt(&format!("{name} = {value}")));
+            rows.push(row(flag, excerpt(&format!("{name} = {value}"))));
         }
+    }
+    if page.report.hidden.source {
+        return page.section("Settings", vec![Block::Table(Table::new("Settings", &["<setting", "<value"], rows))]);
     }
     for (path, bytes) in study.source.files() {
         let name = path.to_string_lossy();
         if name != study.source.entry && !is_model_text(&name) {
-            row("data file", format!("{name}, {}, not in this report", counted(bytes.len() as u64, "byte")));
+            rows.push(row("data file", format!("{name}, {}, not in this report", counted(bytes.len() as u64, "byte"))));
         }
     }
     let counts =

@@ -8,9 +8,8 @@ use situa_report::tables;
 use situa_report::text::{risk_conclusion, risk_method, warmup};
 use situa_study::{Question, Risk, RiskEnd, Study, in_unit};
 
-pub fn risk(study: &Study, question: &Question, risk: &Risk) -> String {
-    let mut page = Page::new("Risk", &study.source.path);
-    page.facts = risk_method(risk);
+pub fn risk(page: &mut Page, study: &Study, question: &Question, risk: &Risk) {
+    page.head("Risk", risk_method(risk));
     let mut details = risk_conclusion(risk);
     let tone = match risk.end {
         RiskEnd::Precise => Tone::Plain,
@@ -19,22 +18,20 @@ pub fn risk(study: &Study, question: &Question, risk: &Risk) -> String {
     };
     let answer = Block::Answer { text: details.remove(0), details, tone };
     page.section("Probability", vec![answer, Block::text(warmup(&risk.model, risk.auto_warmup.as_deref()))]);
-    page.remarks(study, risk.remarks.clone());
+    page.remarks();
     if !risk.stages.is_empty() {
         let key = "A run that reaches a stage is copied, and each copy draws its own future. The probability is the \
                    product of the shares that reach each next stage.";
         let table = page.table(tables::stages(risk, ROOM), "stages");
         page.section("Stages", vec![Block::text(key), Block::Plot(climb(risk)), table]);
     }
-    let diagram = diagram::diagram(&mut page, &risk.model);
-    page.section("Model", vec![Block::Model(diagram)]);
+    diagram::section(page, &risk.model, None);
     let mut flags = vec![risk.event.clone()];
     if let Question::Risk { toward, precision, .. } = question {
         let given = [("--toward", toward), ("--precision", precision)];
         flags.extend(given.into_iter().filter_map(|(flag, value)| Some(format!("{flag}={}", value.as_ref()?))));
     }
-    repeat::section(&mut page, study, "risk", flags);
-    page.html()
+    repeat::section(page, study, "risk", flags);
 }
 
 fn climb(risk: &Risk) -> Plot {

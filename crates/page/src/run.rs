@@ -1,33 +1,27 @@
 //! The page of `run`, and the sections that other pages show of their best point.
 
+use crate::activity::activity;
 use crate::blocks::{Block, Tone};
-use crate::bottleneck::bottleneck;
 use crate::page::Page;
 use crate::{diagram, measures, periods, repeat, sankey, story};
-use situa_model::Kind;
 use situa_report::text::{certainty, counted, grouped, number, precision, warmup, with_unit};
-use situa_study::{Error, Results, Study, with_stack};
+use situa_study::{Error, Results, Study};
 
-pub fn run(study: &Study, results: &Results, record: &[String]) -> Result<String, Error> {
-    with_stack(|| {
-        let mut page = Page::new("Simulation", &study.source.path);
-        page.facts = facts(results);
-        let mut blocks = Vec::from_iter(partial(results));
-        blocks.extend(measures::blocks(&mut page, results));
-        blocks.extend(method([results]));
-        blocks.push(Block::text(certainty([results]).join(" ")));
-        blocks.extend(results.class().map(|class| {
-            Block::text(format!(
-                "Its class is {class}: that term of the criterion ends farthest from its nominal value."
-            ))
-        }));
-        page.section("Results", blocks);
-        page.remarks(study, [results.warnings(), results.errors(study)].concat());
-        crate::drivers::sections(&mut page, results);
-        close_up(&mut page, study, &[(String::new(), results)], record)?;
-        repeat::section(&mut page, study, "run", vec![]);
-        Ok(page.html())
-    })
+pub fn run(page: &mut Page, study: &Study, results: &Results) -> Result<(), Error> {
+    page.head("Simulation", facts(results));
+    let mut blocks = Vec::from_iter(partial(results));
+    blocks.extend(measures::blocks(page, results));
+    blocks.extend(method([results]));
+    blocks.push(Block::text(certainty([results]).join(" ")));
+    blocks.extend(results.class().map(|class| {
+        Block::text(format!("Its class is {class}: that term of the criterion ends farthest from its nominal value."))
+    }));
+    page.section("Results", blocks);
+    page.remarks();
+    crate::drivers::sections(page, results);
+    close_up(page, study, &[(String::new(), results)])?;
+    repeat::section(page, study, "run", vec![]);
+    Ok(())
 }
 
 fn facts(results: &Results) -> Vec<String> {
@@ -57,11 +51,13 @@ pub fn facts_of_many(first: &Results, count: String) -> Vec<String> {
     facts
 }
 
-/// How the warm-up was chosen and what precision was reached, if those were asked for.
-pub fn method<'a>(points: impl IntoIterator<Item = &'a Results> + Clone) -> [Block; 2] {
+/// How the warm-up was chosen and what precision was reached, if those were asked for, and whether one draw is all.
+pub fn method<'a>(points: impl IntoIterator<Item = &'a Results> + Clone) -> [Block; 3] {
     let first = points.clone().into_iter().next();
-    [first.map(|it| warmup(&it.model, it.auto_warmup.as_deref())).unwrap_or_default(), precision(points)]
-        .map(Block::text)
+    let single = "These are the values of one random replication. Another would give others.";
+    let single = if first.is_some_and(|it| it.is_random && it.count() == 1) { single } else { "" };
+    let warmup = first.map(|it| warmup(&it.model, it.auto_warmup.as_deref())).unwrap_or_default();
+    [single.into(), warmup, precision(points)].map(Block::text)
 }
 
 fn partial(results: &Results) -> Option<Block> {
@@ -76,47 +72,50 @@ fn partial(results: &Results) -> Option<Block> {
 }
 
 /// The charts of some points, which have a name each if they are several, and all else about the first of them.
-pub fn close_up(page: &mut Page, study: &Study, points: &[(String, &Results)], record: &[String]) -> Result<(), Error> {
-    let (name, results) = &points[0];
-    let model = &*results.model;
-    let subject = |what: &str| Block::text(if name.is_empty() { String::new() } else { format!("{what} {name}.") });
-    page.story = story::story(page, study, points, record)?;
-    let (has_charts, has_timeline) =
-        page.story.as_ref().map_or((false, false), |it| (it.has_charts(), it.has_timeline()));
-    page.section("Over time", Vec::from_iter(has_charts.then_some(Block::Charts)));
-
+pub fn close_up(page: &mut Page, study: &Study, points: &[(String, &Results)]) -> Result<(), Error> {
+    let ((name, results), hidden) = (&points[0], page.report.hidden);
+    let subject = if name.is_empty() { String::new() } else { format!("This is only for {name}. ") };
+    page.story = story::story(page, study, points)?;
+    let charts = story::other_charts(page);
+    match page.sections.iter_mut().find(|it| it.blocks.iter().any(|block| matches!(block, Block::Controls))) {
+        Some(turned) => turned.blocks.extend((!charts.is_empty()).then_some(charts)),
+        None => page.section("Over time", vec![charts]),
+    }
     periods::section(page, study, points)?;
 
-    let mut diagram = diagram::diagram(page, model);
-    let found = bottleneck(results);
-    diagram.bottleneck = found.as_ref().map(|it| it.instance.member.0);
-    let finding = found.map(|it| {
-        let (path, share) = (model.path(it.instance), situa_report::text::percent(it.share));
-        match model[it.instance.member].kind {
-            Kind::Place(_) => format!("The bottleneck is {path}: on average {share} of it is held."),
-            _ => format!("The bottleneck is {path}: its servers work {share} of the time."),
+    let activity = if hidden.statistics { Default::default() } else { activity(page, study, results)? };
+    if !activity.blocks.is_empty() {
+        page.section("Bottleneck", [Block::text(subject.trim())].into_iter().chain(activity.blocks).collect());
+    }
+    diagram::section(page, &results.model, activity.bottleneck);
+    let has_timeline = page.story.as_ref().is_some_and(story::Story::has_timeline);
+    page.section("Timeline", Vec::from_iter((has_timeline && !hidden.timeline).then_some(Block::Timeline)));
+    if !hidden.statistics {
+        for (title, mut blocks) in statistics(page, results) {
+            if blocks.iter().any(|block| !block.is_empty()) {
+                let means = format!("These are means of {}.", counted(results.count() as u64, "replication"));
+                let means = if results.count() > 1 { means.as_str() } else { "" };
+                blocks.insert(0, Block::text((subject.clone() + means).trim()));
+                page.section(title, blocks);
+            }
         }
-    });
-    if !diagram.parts.is_empty() {
-        page.section(
-            "Model",
-            vec![subject("This is"), Block::text(finding.unwrap_or_default()), Block::Model(diagram)],
-        );
-    }
-    page.section("Timeline", Vec::from_iter(has_timeline.then_some(Block::Timeline)));
-    let figures = situa_report::tables::figures(results, crate::tables::ROOM).into_iter();
-    let names =
-        ["`by` keys", "observations that leave some out", "places", "resources", "transitions", "flows", "balances"];
-    let mut tables: Vec<_> = figures.zip(names).map(|(table, what)| page.table(table, what)).collect();
-    let mut balance = sankey::sankeys(page, results);
-    balance.extend(tables.split_off(tables.len() - 2));
-    if balance.iter().any(|block| !block.is_empty()) {
-        balance.insert(0, subject("Means over the replications of"));
-        page.section("Balance", balance);
-    }
-    if tables.iter().any(|table| !table.is_empty()) {
-        tables.insert(0, subject("Means over the replications of"));
-        page.section("Statistics", tables);
     }
     Ok(())
+}
+
+fn statistics(page: &mut Page, results: &Results) -> [(&'static str, Vec<Block>); 2] {
+    let figures = situa_report::tables::figures(results, crate::tables::ROOM).into_iter();
+    let names = ["keys", "observations that leave some out", "places", "resources", "transitions", "flows", "balances"];
+    let mut tables: Vec<_> = figures.zip(names).map(|(table, what)| page.table(table, what)).collect();
+    let keys = "The replications had more than 100,000 keys between them, and the later ones are left out.";
+    page.left_out.extend(results.figures.keys_left_out.then(|| keys.into()));
+    let mut balance = sankey::sankeys(page, results);
+    balance.extend(tables.split_off(tables.len() - 2));
+    let has_utilisation =
+        |block: &Block| matches!(block, Block::Table(it) if it.heads.iter().any(|head| head == "utilisation"));
+    if tables.iter().any(has_utilisation) {
+        tables
+            .push(Block::text("Utilisation is the time in use. It counts waiting, blocking and breakdowns with work."));
+    }
+    [("Balance", balance), ("Statistics", tables)]
 }

@@ -1,14 +1,14 @@
 //! The pages of `optimize` and `calibrate`.
 
 use crate::blocks::{Axis, Block, Card, Mark, Plot, Series, Tone, all_shortened, labelled};
-use crate::measures::side_by_side;
+use crate::measures::{side_by_side, verdict_series};
 use crate::page::Page;
 use crate::story::Clock;
 use crate::tables::ROOM;
 use crate::{measures, repeat, run};
 use situa_model::Unit;
 use situa_report::tables;
-use situa_report::text::{calibration_conclusion, counted, grouped, head, number, optimum_conclusion};
+use situa_report::text::{calibration_conclusion, counted, grouped, head, number, optimum_conclusion, warmup};
 use situa_study::{Calibration, Error, Fitted, History, Optimum, Results, Study, Trial, Verdict, in_unit};
 
 const MOST_FACTORS: usize = 12;
@@ -16,16 +16,22 @@ const MOST_TRIALS: usize = 1500;
 const MOST_FITS: usize = 6;
 const MOST_READINGS: usize = 4000;
 
-pub fn optimize(study: &Study, optimum: &Optimum, record: &[String]) -> Result<String, Error> {
-    let (history, best) = (&optimum.history, optimum.best.as_ref());
-    let mut page = start("Optimization", study, history);
-    let mut blocks = finding(&mut page, history, best, optimum_conclusion(optimum), optimum.verdict().into());
-    blocks.extend(best.map(|best| measures::blocks(&mut page, best)).unwrap_or_default());
-    page.section("Best point", blocks);
-    page.remarks(study, optimum.remarks.clone());
+pub fn optimize(page: &mut Page, study: &Study, optimum: &Optimum) -> Result<(), Error> {
+    let (history, best, verdict) = (&optimum.history, optimum.best.as_ref(), optimum.verdict());
+    start(page, "Optimization", study, history);
+    let (title, word) = match verdict {
+        Verdict::Met => ("Best point", "best"),
+        Verdict::Undecided => ("Most promising point", "most promising"),
+        Verdict::Broken => ("Nearest point", "nearest"),
+    };
+    let mut blocks = finding(page, history, best, optimum_conclusion(optimum), verdict.into(), word);
+    blocks.extend(best.map(|best| measures::blocks(page, best)).unwrap_or_default());
+    blocks.push(Block::text(warmup(&history.model, history.auto_warmup.as_deref())));
+    page.section(title, blocks);
+    page.remarks();
     if let Some(objective) = study.model.experiment.objective() {
         let (model, measure) = (&study.model, objective.measure);
-        let mut blocks = search(&mut page, history, &head(model, measure), model[measure.member].unit.as_ref());
+        let mut blocks = search(page, history, &head(model, measure), model[measure.member].unit.as_ref());
         let finalists = optimum
             .finalists
             .iter()
@@ -33,52 +39,51 @@ pub fn optimize(study: &Study, optimum: &Optimum, record: &[String]) -> Result<S
         let finalists: Vec<_> = finalists.map(|it| (it.point.show(model), it)).collect();
         if finalists.len() > 1 {
             blocks.push(Block::text("The best few were then tried with more replications, on a second seed."));
-            blocks.push(side_by_side(&finalists, measure));
+            blocks.push(side_by_side(&finalists, model, measure));
         }
         page.section("Search", blocks);
     }
-    finish(page, study, history, best, "optimize", record)
+    finish(page, study, history, best, "optimize", word)
 }
 
-pub fn calibrate(study: &Study, calibration: &Calibration, record: &[String]) -> Result<String, Error> {
+pub fn calibrate(page: &mut Page, study: &Study, calibration: &Calibration) -> Result<(), Error> {
     let (history, best) = (&calibration.history, calibration.best.as_ref());
-    let mut page = start("Calibration", study, history);
-    let blocks = finding(&mut page, history, best, calibration_conclusion(calibration), Tone::Plain);
+    start(page, "Calibration", study, history);
+    let blocks = finding(page, history, best, calibration_conclusion(calibration), Tone::Plain, "best");
     page.section("Best point", blocks);
-    page.remarks(study, calibration.remarks.clone());
+    page.remarks();
     for fit in page.first(MOST_FITS, "fits", &calibration.fits) {
-        let blocks = fitted(&mut page, study, fit);
+        let blocks = fitted(page, study, fit);
         page.section(format!("Fit to {}", fit.series), blocks);
     }
-    let blocks = best.map(|best| measures::blocks(&mut page, best)).unwrap_or_default();
+    let blocks = best.map(|best| measures::blocks(page, best)).unwrap_or_default();
     page.section("Measures", blocks);
-    let blocks = search(&mut page, history, "1 − NSE", None);
+    let blocks = search(page, history, "1 − NSE", None);
     page.section("Search", blocks);
-    finish(page, study, history, best, "calibrate", record)
+    finish(page, study, history, best, "calibrate", "best")
 }
 
-pub fn start(kind: &'static str, study: &Study, history: &History) -> Page {
-    let mut page = Page::new(kind, &study.source.path);
-    page.facts.push(counted(history.trials.len() as u64, "point") + " tried");
+pub fn start(page: &mut Page, kind: &'static str, study: &Study, history: &History) {
+    page.head(kind, vec![counted(history.trials.len() as u64, "point") + " tried"]);
     if study.is_random {
         page.facts.extend([counted(history.replications, "replication") + " each", format!("seed {}", history.seed)]);
     }
-    page
 }
 
+/// `word` says what kind of point was found, such as `best`.
 fn finish(
-    mut page: Page,
+    page: &mut Page,
     study: &Study,
     history: &History,
     best: Option<&Results>,
     verb: &str,
-    record: &[String],
-) -> Result<String, Error> {
+    word: &str,
+) -> Result<(), Error> {
     if let Some(best) = best {
-        run::close_up(&mut page, study, &[("the best point".into(), best)], record)?;
+        run::close_up(page, study, &[(format!("the {word} point"), best)])?;
     }
-    repeat::section(&mut page, study, verb, vec!["--budget".into(), history.budget.to_string()]);
-    Ok(page.html())
+    repeat::section(page, study, verb, vec!["--budget".into(), history.budget.to_string()]);
+    Ok(())
 }
 
 fn finding(
@@ -87,16 +92,22 @@ fn finding(
     best: Option<&Results>,
     mut details: Vec<String>,
     tone: Tone,
+    word: &str,
 ) -> Vec<Block> {
     let Some(best) = best else { return vec![Block::Answer { text: details.remove(0), details, tone: Tone::Bad }] };
-    let table = tables::best_point(history, best, ROOM);
+    let mut table = tables::best_point(history, best, ROOM);
+    table.heads[1] = format!("<{word}");
     let text = match &table.rows[..] {
-        few @ [_, ..] if few.len() <= 4 => {
+        few @ [_, ..] if few.len() <= 4 && matches!(tone, Tone::Plain | Tone::Good) => {
             few.iter().map(|row| format!("{} = {}", row[0].text, row[1].text)).collect::<Vec<_>>().join(", ")
         }
         _ => details.remove(0),
     };
-    vec![Block::Answer { text, details, tone }, page.table(table, "params and choices")]
+    let mut table = page.table(table, "params and choices");
+    if let Block::Table(table) = &mut table {
+        table.caption = format!("The {word} point");
+    }
+    vec![Block::Answer { text, details, tone }, table]
 }
 
 /// The objective of the points in the order in which they were tried, and over each param.
@@ -107,22 +118,23 @@ fn search(page: &mut Page, history: &History, objective: &str, unit: Option<&Uni
     );
     let trials = history.trials.iter().zip(1..).filter(|(trial, number)| trial.is_best_so_far || number % stride == 0);
     let trials: Vec<_> = trials.filter(|(trial, _)| trial.objective.is_some()).collect();
-    let has_requirements = trials.iter().any(|(trial, _)| trial.verdict != Verdict::Met);
-    let series = |name: &str, x: &dyn Fn(&Trial, usize) -> f64, is_in: &dyn Fn(&Trial) -> bool| {
+    let series = |look: Series, x: &dyn Fn(&Trial, usize) -> f64, is_in: &dyn Fn(&Trial) -> bool| {
         let own = trials.iter().filter(|(trial, _)| is_in(trial));
         let y = all_shortened(own.clone().map(|(trial, _)| in_unit(trial.objective.unwrap_or(f64::NAN), unit)));
         let x = all_shortened(own.map(|&(trial, number)| x(trial, number)));
-        Series { name: name.into(), dots: true, x, y, ..Series::default() }
+        Series { x, y, ..look }
     };
     let plot = |caption: String, x_label: String, x: &dyn Fn(&Trial, usize) -> f64| {
-        let name = if has_requirements { "meets the requirements" } else { "tried" };
-        let mut all = vec![series(name, x, &|trial| trial.verdict == Verdict::Met)];
-        all.extend(has_requirements.then(|| series("is not shown to", x, &|trial| trial.verdict != Verdict::Met)));
+        let judged = |verdict| series(verdict_series(&history.model, verdict, "tried"), x, &|it| it.verdict == verdict);
+        let mut all = Vec::from([Verdict::Broken, Verdict::Undecided, Verdict::Met].map(judged));
+        all.retain(|it| !it.x.is_empty());
         Plot { caption, x: Axis::new(x_label), y: Axis::new(objective), series: all, marks: vec![] }
     };
     let in_order = |_: &Trial, number: usize| number as f64;
     let mut course = plot("The course of the search".into(), "points tried".into(), &in_order);
-    course.series.push(Series { line: true, ..series("best so far", &in_order, &|trial| trial.is_best_so_far) });
+    let look = Series { name: "best so far".into(), line: true, dots: true, ..Series::default() };
+    let leading = series(look, &in_order, &|trial| trial.is_best_so_far && trial.verdict == Verdict::Met);
+    course.series.extend((!leading.x.is_empty()).then_some(leading));
     let factors = page.first(MOST_FACTORS, "params in the plots", history.factors.iter().enumerate());
     let over_params = factors.into_iter().map(|(at, factor)| {
         let value = |trial: &Trial, _| in_unit(trial.point.params.values()[at], factor.unit.as_ref());
@@ -191,7 +203,7 @@ fn fitted(page: &mut Page, study: &Study, fit: &Fitted) -> Vec<Block> {
 }
 
 /// The positions to plot of lists of one length: all, or those of the least and greatest of each in each stretch.
-fn peaks(lists: &[&[f64]]) -> Vec<usize> {
+pub fn peaks(lists: &[&[f64]]) -> Vec<usize> {
     let all: Vec<_> = (0..lists[0].len()).collect();
     if all.len() <= MOST_READINGS {
         return all;

@@ -2,11 +2,12 @@
 
 use crate::blocks::{Block, Card, Cell, Table, Tone};
 use crate::diagram::{Diagram, Link, LinkKind, MOST_PARTS, Part};
-use crate::page::Page;
+use crate::page::{Page, Remark};
 use crate::repeat::{self, Lines, lines};
 use serde::Serialize;
 use situa_diagnostics::Sources;
 use situa_report::text::{counted, excerpt};
+use situa_study::Study;
 use situa_verify::{Fault, Finding, Kind, Net, Outcome, Role, Verdict, words};
 use std::collections::BTreeSet;
 
@@ -34,11 +35,22 @@ struct Step {
     tokens: Vec<(u32, u64)>,
 }
 
-/// `command` is the one that gives these verdicts again, and `path` the model's file.
-pub fn verify(path: &str, command: &str, verdicts: &[Verdict], sources: &Sources) -> String {
-    let mut page = Page::new("Verification", path);
-    page.facts = vec![counted(verdicts.len() as u64, "net")];
+/// `command` is the one that gives these verdicts again, and `path` the model's file. A PNML net has no `study`.
+pub fn verify(
+    path: &str,
+    command: &str,
+    verdicts: &[Verdict],
+    sources: &Sources,
+    study: Option<&Study>,
+    remarks: Vec<Remark>,
+) -> String {
+    let mut page = match study {
+        Some(study) => Page::of(study, &[], remarks),
+        None => Page::new(path, remarks),
+    };
+    page.head("Verification", vec![counted(verdicts.len() as u64, "net")]);
     page.section("Verdict", vec![answer(verdicts)]);
+    page.remarks();
     let mut failed_first: Vec<_> = verdicts.iter().collect();
     failed_first.sort_by_key(|verdict| !verdict.failed());
     for verdict in page.first(MOST_NETS, "nets", failed_first) {
@@ -47,8 +59,12 @@ pub fn verify(path: &str, command: &str, verdicts: &[Verdict], sources: &Sources
     }
     let command = Block::Code { caption: Some("To get the same verdicts".into()), text: command.into() };
     let settings = Block::Table(Table::new("Settings", &["<setting", "<value"], vec![repeat::version()]));
-    let blocks = vec![command, settings, repeat::texts(&mut page, sources)];
-    page.section("Repeat it", blocks);
+    if page.report.hidden.source {
+        page.section("Settings", vec![settings]);
+    } else {
+        let blocks = vec![command, settings, repeat::texts(&mut page, sources)];
+        page.section("Repeat it", blocks);
+    }
     page.html()
 }
 
@@ -66,10 +82,11 @@ fn answer(verdicts: &[Verdict]) -> Block {
         Outcome::Passed => ("No fault was found.", Tone::Good),
     };
     let detail = |verdict: &Verdict| {
-        let fault = verdict.witness().map(|finding| words::headline(&verdict.net, finding));
-        let fault = fault.or_else(|| verdict.failed().then(|| "not sound".into()));
-        let stop = || verdict.stop.map(|stop| format!("stopped {}", words::reason(stop)));
-        Some(format!("{}: {}.", title(&verdict.net), fault.or_else(stop)?))
+        let faults = verdict.findings.iter().filter(|it| verdict.fails(it));
+        let mut news: Vec<_> = faults.map(|finding| words::headline(&verdict.net, finding)).collect();
+        news.extend((news.is_empty() && verdict.failed()).then(|| "not sound".into()));
+        news.extend(verdict.stop.map(|stop| format!("stopped {}", words::reason(stop))));
+        (!news.is_empty()).then(|| format!("{}: {}.", title(&verdict.net), news.join("; ")))
     };
     Block::Answer { text: text.into(), details: verdicts.iter().filter_map(detail).take(MOST_NETS).collect(), tone }
 }
@@ -94,35 +111,41 @@ fn net(page: &mut Page, verdict: &Verdict, sources: &Sources) -> Vec<Block> {
         Card { name: name.into(), value: value.into(), badges, ..Card::default() }
     });
     let mut blocks = vec![Block::text(size), Block::Cards { cards: cards.collect() }];
-    let finding = verdict.witness().or(verdict.findings.iter().find(|it| matches!(it.fault, Fault::NotLive { .. })));
     let list = |page: &mut Page, caption: &str, items: Vec<String>| {
         let items = page.first(MOST_ITEMS, &format!("items under \"{caption}\" of {}", net.name), items);
         Block::List { caption: Some(caption.into()), items }
     };
-    if let Some(finding) = finding {
-        let details = details(net, finding);
-        let text = format!("{}, after {}", words::headline(net, finding), counted(finding.run.len() as u64, "step"));
-        blocks.push(Block::Answer {
-            text,
-            details,
-            tone: if verdict.witness().is_some() { Tone::Bad } else { Tone::Plain },
-        });
+    for finding in verdict.telling() {
+        let text = match finding.run.len() {
+            0 => format!("{}, from the start", words::headline(net, finding)),
+            steps => format!("{}, after {}", words::headline(net, finding), counted(steps as u64, "step")),
+        };
+        let tone = if verdict.fails(finding) { Tone::Bad } else { Tone::Plain };
+        blocks.push(Block::Answer { text, details: details(page, net, finding), tone });
+        blocks.extend(witness(page, net, Some(finding), sources).map(Block::Witness));
+        let quote = |span| match page.report.hidden.source {
+            true => format!("a condition in line {}", sources.locate(span).line),
+            false => format!("{} ({})", excerpt(sources.slice(span)), sources.locate(span)),
+        };
+        let conditions = finding.conditions(net).into_iter().map(quote).collect();
+        blocks.push(list(page, "Conditions that this run passes over", conditions));
     }
-    blocks.extend(witness(page, net, finding, sources).map(Block::Witness));
-    let conditions = finding.iter().flat_map(|finding| finding.conditions(net));
-    let conditions = conditions.map(|span| format!("{} ({})", excerpt(sources.slice(span)), sources.locate(span)));
-    blocks.push(list(page, "Conditions that this run passes over", conditions.collect()));
+    if verdict.telling().next().is_none() {
+        blocks.extend(witness(page, net, None, sources).map(Block::Witness));
+    }
     blocks.push(list(page, "Always true", verdict.invariants.iter().map(|it| it.words(net)).collect()));
     blocks.push(list(page, "Not in the net", net.left_out.iter().map(|it| it.text.clone()).collect()));
     blocks
 }
 
-fn details(net: &Net, finding: &Finding) -> Vec<String> {
+fn details(page: &mut Page, net: &Net, finding: &Finding) -> Vec<String> {
     let end = net.after(&finding.run).unwrap_or_default();
     match &finding.fault {
-        Fault::Deadlock { stuck } => {
-            stuck.iter().take(10).map(|&place| words::waits_for(net, place, &end) + ".").collect()
-        }
+        Fault::Deadlock { stuck } => page
+            .first(MOST_ITEMS, "firings that are stuck", stuck)
+            .into_iter()
+            .map(|&place| words::waits_for(net, place, &end) + ".")
+            .collect(),
         Fault::Unbounded { repeat_from, .. } => vec![format!("The steps from {} on can repeat.", repeat_from + 1)],
         _ => vec![],
     }
@@ -130,6 +153,9 @@ fn details(net: &Net, finding: &Finding) -> Vec<String> {
 
 /// A net that is too large to draw is cut down to what the last steps of the run touch.
 fn witness(page: &mut Page, net: &Net, finding: Option<&Finding>, sources: &Sources) -> Option<Witness> {
+    if page.report.hidden.diagram {
+        return None;
+    }
     let run = finding.map_or(&[][..], |finding| &finding.run);
     let part_of = |transition: usize| net.places.len() + transition;
     let arcs =

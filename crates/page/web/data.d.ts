@@ -1,6 +1,7 @@
 // The data of a page, as the crate writes it. A missing number is null.
 
 type Pair = [number, number];
+type Values = (number | null)[];
 type Tone = "plain" | "good" | "open" | "bad";
 /** A file's position, and a first and last line. */
 type Lines = [number, number, number];
@@ -11,11 +12,17 @@ interface Page {
   facts: string[];
   sections: { title: string; blocks: Block[] }[];
   story: Story | null;
+  sweep: Sweep | null;
 }
 
 type Block =
   | { type: "answer"; text: string; details: string[]; tone: Tone }
   | { type: "text"; text: string }
+  | { type: "prose"; text: string }
+  | { type: "remark"; text: string; notes: string[]; rendered: string | null; tone: Tone }
+  | ({ type: "shares" } & Shares)
+  | { type: "controls" }
+  | ({ type: "swept" } & Swept)
   | { type: "list"; caption: string | null; items: string[] }
   | { type: "code"; caption: string | null; text: string }
   | { type: "cards"; cards: Card[] }
@@ -26,7 +33,7 @@ type Block =
   | ({ type: "model" } & Diagram)
   | ({ type: "sankey" } & Sankey)
   | ({ type: "witness" } & Witness)
-  | { type: "charts" }
+  | { type: "charts"; charts: ChartPlan[]; is_open: boolean }
   | { type: "timeline" }
   | { type: "sources"; files: (SourceFile | null)[] };
 
@@ -71,6 +78,7 @@ interface Intervals {
     interval: Pair | null;
     spread: Pair | null;
     colour: number;
+    verdict: Cell | null;
   }[];
   marks: Mark[];
 }
@@ -86,6 +94,9 @@ interface Plot {
   y: Axis;
   series: Series[];
   marks: Mark[];
+  /** A point to draw a ring around. */
+  ring?: Pair;
+  key?: string;
 }
 
 interface Axis {
@@ -102,6 +113,52 @@ interface Series {
   y: (number | null)[];
   low: (number | null)[];
   high: (number | null)[];
+  labels?: string[];
+  tone?: Tone;
+  /** The position of its colour, if not its own. */
+  colour?: number;
+  /** Whether its intervals are a band, however few they are. */
+  isBand?: boolean;
+}
+
+interface Shares {
+  caption: string;
+  parts: string[];
+  rows: { label: string; shares: number[] }[];
+  key: string;
+}
+
+interface Sweep {
+  controls: { name: string; label: string; values: string[]; numbers: number[] }[];
+  measures: { name: string; label: string; unit: string | null; marks: Mark[] }[];
+  points: SweepPoint[];
+  first: number;
+}
+
+interface SweepPoint {
+  name: string;
+  at: number[];
+  verdict: Cell | null;
+  figures: ({ text: string; mean: number | null; interval: Pair | null; lines?: [string, string][] } | null)[];
+}
+
+type Swept =
+  | { view: "figures"; measures: number[] }
+  | { view: "curve"; measure: number }
+  | { view: "against"; y: number; x: number };
+
+interface ChartPlan {
+  track: number;
+  readings: { name: string; times: number[]; values: Values } | null;
+  cycle?: "hours" | "weekdays" | null;
+}
+
+/** The median and the band are a lower and an upper line. A cycle is the mean and the two percentiles. */
+interface Band {
+  median: Values[] | null;
+  outer: Values[] | null;
+  hours: Values[] | null;
+  weekdays: Values[] | null;
 }
 
 interface SourceFile {
@@ -157,12 +214,15 @@ interface Story {
   clock: Clock;
   subject: string;
   replication: number;
+  origin: number;
   start: number;
   warmup: number;
   end: number;
   tracks: Track[];
   charts: number[];
-  bands: { name: string; replications: number; times: number[]; charts: ((number | null)[][] | null)[] }[];
+  bands: { name: string; replications: number; times: number[]; charts: (Band | null)[] }[];
+  band: Pair;
+  entities: [shown: number, all: number];
   lanes: Lane[];
   labels: [name: string, kind: string][];
   log: { time: number; text: string; reason: string | null; lines: Lines }[];
@@ -182,6 +242,8 @@ interface Track extends Line {
   kind: string;
   names: string[];
   exact_until: number | null;
+  stretch?: number;
+  is_resource?: boolean;
 }
 
 type Span = [start: number, end: number, label: number, entity: number];

@@ -117,7 +117,7 @@ export class DiagramView {
     this.inspector = html(
       "div",
       { class: "inspector" },
-      html("p", { class: "hint" }, "Choose a part to see its text."),
+      html("p", { class: "hint" }, "Choose a part to see more of it."),
     );
     this.element = html("div", { class: "diagram" }, this.toolbar(), this.frame, this.legend(), this.inspector);
     this.draw();
@@ -340,6 +340,13 @@ export class DiagramView {
   choose(part) {
     this.chosen = part;
     const title = html("p", {}, `${part.kind} `, html("strong", {}, part.path), " ", sourceLink(part.lines));
+    const close = () => {
+      this.chosen = null;
+      refill(this.inspector);
+      this.update();
+      /** @type {SVGElement | null} */ (this.picture.querySelector(`[data-part="${part.id}"]`))?.focus();
+    };
+    title.append(button("×", close, { class: "close", "aria-label": "Close the part" }));
     refill(this.inspector, title, this.values, sourceQuote(part.lines));
     this.update();
   }

@@ -125,3 +125,62 @@ export function clipped(text, width, font = "12px") {
   const letters = [...text];
   return `${letters.slice(0, Math.max(1, Math.floor((letters.length * width) / whole) - 1)).join("")}…`;
 }
+
+/**
+ * Cut in the middle, since names that begin alike mostly differ at their ends.
+ * @param {string} text
+ * @param {number} width
+ */
+export function clippedWithin(text, width, font = "12px") {
+  const letters = [...text];
+  let short = text;
+  for (let kept = Math.min(letters.length - 1, 200); kept > 1 && textWidth(short, font) > width + 0.5; kept--) {
+    const start = Math.floor(kept / 3);
+    short = `${letters.slice(0, start).join("")}…${letters.slice(start - kept).join("")}`;
+  }
+  return short;
+}
+
+/**
+ * The whole text, in lines that break at spaces where they can.
+ * @param {string} text
+ * @param {number} width
+ */
+export function wrappedLines(text, width, font = "12px") {
+  const fits = (/** @type {string} */ line) => textWidth(line.trimEnd(), font) <= width + 0.5;
+  const pieces = (text.match(/\S+\s*/g) ?? []).flatMap((word) => (fits(word) ? [word] : [...word]));
+  const lines = [""];
+  for (const piece of pieces) {
+    if (fits(lines[lines.length - 1] + piece)) lines[lines.length - 1] += piece;
+    else lines.push(piece);
+  }
+  return lines.map((line) => line.trimEnd());
+}
+
+/**
+ * Goes to a place in the page, so that the browser's Back returns. The address stays, since a notebook's frame has none.
+ * @param {HTMLElement} element
+ * @param {ScrollLogicalPosition} block
+ */
+export function visit(element, block = "start") {
+  history.pushState(null, "");
+  element.scrollIntoView({ block });
+  element.focus({ preventScroll: true });
+}
+
+/** @typedef {() => (string | number | null)[][]} Tabulation what a drawing shows, as rows under a row of heads */
+
+/** @type {((element: HTMLElement, name: string, rows: Tabulation | null) => void)[]} */
+export const onSavable = [];
+
+/**
+ * Tells those who offer to save things that this is one.
+ * @template {HTMLElement} T
+ * @param {T} element
+ * @param {string} name
+ * @param {Tabulation | null} rows
+ */
+export function savable(element, name, rows) {
+  onSavable.forEach((listener) => listener(element, name, rows));
+  return element;
+}

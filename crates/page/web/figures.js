@@ -1,15 +1,17 @@
-// Cards with histograms, tables, and rows of intervals.
+// Cards with histograms, rows of intervals, and bars of shares.
 
 import { bottomAxis, numberTicks, padded, scale } from "./axes.js";
-import { button, clipped, html, refill, svg, textWidth } from "./dom.js";
-import { clamp, extent, numberText } from "./numbers.js";
+import { clipped, html, refill, savable, svg, textWidth, wrappedLines } from "./dom.js";
+import { extent, numberText } from "./numbers.js";
 import { COLOURS, responsive } from "./theme.js";
 
-/** A longer table shows its other rows on request. */
-const FIRST_ROWS = 15;
+/** @type {Record<string, string | undefined>} */
+const TONE_SIGNS = { open: "? ", bad: "✕ " };
+/** For working, waiting, blocked, broken down, awaiting a condition, not told apart and idle. */
+const SHARE_PAINTS = ["working", "waiting", "blocked", "stopped", "watching", "untold", "idle"];
 
 /** @param {Cell} cell */
-function badge(cell) {
+export function badge(cell) {
   return html("span", { class: `badge ${cell.tone}` }, cell.text);
 }
 
@@ -17,7 +19,7 @@ function badge(cell) {
 export function cardView(card) {
   const lines = card.lines.flatMap(([label, text]) => [html("dt", {}, label), html("dd", {}, text)]);
   const value = html("span", { class: card.value.length > 16 ? "value long" : "value" }, card.value);
-  return html(
+  const view = html(
     "article",
     { class: "card" },
     html("h3", {}, card.name),
@@ -26,6 +28,15 @@ export function cardView(card) {
     card.badges.length > 0 && html("p", { class: "badges" }, card.badges.map(badge)),
     card.histogram && histogramView(card, card.histogram),
   );
+  const { histogram } = card;
+  if (!histogram) return view;
+  const { from, width, counts, names } = histogram;
+  return savable(view, card.name, () => [
+    names.length > 0 ? [card.name, "replications"] : [`${card.name} from`, "to", "replications"],
+    ...counts.map((count, at) =>
+      names[at] ? [names[at], count] : [from + at * width, from + (at + 1) * width, count],
+    ),
+  ]);
 }
 
 /**
@@ -37,10 +48,14 @@ function histogramView(card, { from, width: step, counts, names, mean, interval,
   const to = from + step * counts.length;
   const isNamed = names.length > 0;
   const near = isNamed ? [] : limits.filter((limit) => Math.abs(limit - mean) < 3 * (to - from));
-  const range = padded(extent([from, to, ...near]), counts.length === 1 ? 4 : 0.04);
+  const range = padded(
+    extent([from, to, ...near, ...(isNamed ? [] : (interval ?? []))]),
+    counts.length === 1 ? 4 : 0.04,
+  );
   const most = extent(counts)[1];
   return responsive(holder, (width) => {
-    const box = { left: 8 + textWidth(String(most), "11px"), right: width - 8, top: 14, bottom: 84 };
+    const tallest = `${most} run${most === 1 ? "" : "s"}`;
+    const box = { left: 6 + textWidth(tallest, "11px"), right: width - 8, top: 14, bottom: 84 };
     const [x, y] = [scale(range, [box.left, box.right]), scale([0, most], [box.bottom, box.top + 6])];
     const bars = counts.map((count, position) => {
       const [low, high] = [from + position * step, from + (position + 1) * step];
@@ -61,8 +76,7 @@ function histogramView(card, { from, width: step, counts, names, mean, interval,
       { width, height: 120, role: "img", "aria-label": `Histogram of ${card.name} over the replications` },
       bottomAxis(ticks, x, { ...box, top: box.bottom }, card.unit && !isNamed ? card.unit : ""),
       svg("g", { class: "axis" }, [
-        svg("text", { x: 0, y: 9 }, "runs"),
-        svg("text", { x: 0, y: y(most) + 4 }, String(most)),
+        svg("text", { x: 0, y: y(most) + 4 }, tallest),
         svg("line", { class: "grid", x1: box.left, x2: box.right, y1: y(most), y2: y(most) }),
       ]),
       bars,
@@ -84,88 +98,85 @@ function markLine({ at, label }, x, { top, bottom }) {
   ]);
 }
 
-/** @param {Cell} cell */
-function cellContent(cell) {
-  if (cell.tone) return badge(cell);
-  if (cell.share === undefined) return cell.text;
-  return [
-    cell.text,
-    html("span", { class: "meter" }, html("i", { style: `width: ${100 * clamp(cell.share, 0, 1)}%` })),
-  ];
-}
-
-/** @param {Table} table */
-export function tableView({ caption, heads, rows }) {
-  const side = (/** @type {number} */ column) => (heads[column]?.startsWith("<") ? null : "number");
-  const head = heads.map((text, column) => html("th", { scope: "col", class: side(column) }, text.replace(/^</, "")));
-  const body = rows.map((cells) =>
-    html(
-      "tr",
-      {},
-      cells.map((cell, column) => html("td", { class: side(column) }, cellContent(cell))),
-    ),
-  );
-  return foldedTable(caption, head, body);
-}
-
-/**
- * @param {string} caption
- * @param {HTMLElement[]} head
- * @param {HTMLElement[]} body
- */
-export function foldedTable(caption, head, body) {
-  const rest = body.length > FIRST_ROWS + 5 ? body.slice(FIRST_ROWS) : [];
-  rest.forEach((row) => (row.hidden = true));
-  const unfold = () => {
-    rest.forEach((row) => (row.hidden = false));
-    more.remove();
-    holder.focus({ preventScroll: true });
-  };
-  const more = button(`${rest.length} more rows`, unfold, { class: "more" });
-  const table = html(
-    "table",
-    { "aria-label": caption },
-    html("thead", {}, html("tr", {}, head)),
-    html("tbody", {}, body),
-  );
-  const holder = html("div", { class: "panel table", tabindex: -1 }, table, rest.length > 0 && more);
-  return holder;
-}
-
 /** @param {Intervals} intervals */
 export function intervalsView({ caption, axis, rows, marks }) {
   const holder = html("div");
   const ends = rows.flatMap((row) => [row.mean, ...(row.interval ?? []), ...(row.spread ?? [])]);
   const range = padded(extent([...ends, ...marks.map((mark) => mark.at)]));
+  const signed = rows.map((row) => (TONE_SIGNS[row.verdict?.tone ?? ""] ?? "") + row.label);
   const widest = (/** @type {string[]} */ texts) => extent(texts.map((text) => textWidth(text)))[1];
   responsive(holder, (width) => {
-    const left = Math.min(widest(rows.map((row) => row.label)), 0.42 * width) + 12;
-    const textRoom = widest(rows.map((row) => row.text)) + 16;
-    const hasTexts = width - left - textRoom > 130;
-    const top = marks.length > 0 ? 16 : 2;
-    const box = { left, right: width - (hasTexts ? textRoom : 16), top, bottom: top + 25 * rows.length + 4 };
-    const x = scale(range, [box.left, box.right]);
+    const [labelRoom, textRoom] = [widest(signed) + 12, widest(rows.map((row) => row.text)) + 16];
+    // Where they leave too little for the axis, the label and the figure stand above their row. Neither is ever cut.
+    const isBeside = width - labelRoom - textRoom > Math.max(130, 0.3 * width);
+    const [left, right] = isBeside ? [labelRoom, width - textRoom] : [12, width - 16];
+    const [x, top] = [scale(range, [left, right]), marks.length > 0 ? 16 : 2];
+    let bottom = top;
     const drawn = rows.map((row, position) => {
-      const y = top + 25 * position + 14;
+      const room = width - textWidth(row.text) - 12;
+      const lines = isBeside ? [signed[position]] : wrappedLines(signed[position], room < width / 2 ? width : room);
+      const first = bottom + 18;
+      const last = first + 14 * (lines.length - (isBeside || room >= width / 2 ? 1 : 0));
+      const y = isBeside ? first - 4 : last + 12;
+      bottom = y + (isBeside ? 11 : 6);
       const across = (/** @type {Pair} */ [low, high]) => ({ x1: x(low), x2: x(high), y1: y, y2: y });
-      return svg("g", { class: `estimate c${row.colour % COLOURS}` }, [
-        svg("title", {}, `${row.label}: ${row.text}`),
-        svg("text", { x: 0, y: y + 4 }, clipped(row.label, left - 12)),
+      return svg("g", { class: `estimate c${row.colour % COLOURS} ${row.verdict?.tone ?? ""}` }, [
+        svg("title", {}, `${row.label}: ${row.text}${row.verdict ? `, ${row.verdict.text}` : ""}`),
+        ...lines.map((line, at) => svg("text", { class: "label", x: 0, y: first + 14 * at }, line)),
         row.spread && svg("line", { class: "spread", ...across(row.spread) }),
         row.interval && svg("line", { class: "interval", ...across(row.interval) }),
         row.mean !== null && svg("circle", { cx: x(row.mean), cy: y, r: 4 }),
-        hasTexts && svg("text", { class: "figure", x: width, y: y + 4, "text-anchor": "end" }, row.text),
+        svg("text", { class: "figure", x: width, y: last, "text-anchor": "end" }, row.text),
       ]);
     });
+    const box = { left, right, top, bottom: bottom + 4 };
     const said = `${caption}. ${rows.map((row) => `${row.label}: ${row.text}`).join("; ")}`;
     const picture = svg(
       "svg",
       { width, height: box.bottom + 38, role: "img", "aria-label": said },
-      bottomAxis(numberTicks(range, (box.right - box.left) / 60), x, box, axis),
+      bottomAxis(numberTicks(range, (right - left) / 60), x, box, clipped(axis, right - left, "11px")),
       marks.map((mark) => markLine(mark, x, box)),
       drawn,
     );
     refill(holder, picture);
   });
-  return html("figure", { class: "panel" }, html("figcaption", {}, caption), holder);
+  const verdicts = new Map(rows.flatMap(({ verdict }) => (verdict ? [[verdict.text, verdict]] : [])));
+  const legend = verdicts.size > 0 && html("p", { class: "badges" }, [...verdicts.values()].map(badge));
+  return savable(html("figure", { class: "panel" }, html("figcaption", {}, caption), holder, legend), caption, () => [
+    ["", axis, "interval from", "interval to", "bar from", "bar to", "requirements"],
+    ...rows.map(({ label, mean, interval, spread, verdict }) => [
+      label,
+      mean,
+      ...(interval ?? [null, null]),
+      ...(spread ?? [null, null]),
+      verdict?.text ?? null,
+    ]),
+  ]);
+}
+
+/** @param {Shares} shares */
+export function sharesView({ caption, parts, rows, key }) {
+  const percent = (/** @type {number} */ share) => `${Number((100 * share).toFixed(1))}%`;
+  const swatch = (/** @type {number} */ part) => html("i", { class: `swatch share ${SHARE_PAINTS[part]}` });
+  const isShown = (/** @type {number} */ share) => share >= 0.0005;
+  const used = [...parts.keys()].filter((part) => rows.some((row) => isShown(row.shares[part])));
+  const bars = rows.map(({ label, shares }) => {
+    const own = used.filter((part) => isShown(shares[part]));
+    const pieces = own.map((part) =>
+      html("i", { class: `share ${SHARE_PAINTS[part]}`, style: `flex-grow: ${1000 * shares[part]}` }),
+    );
+    const words = own.map((part) => `${parts[part]} ${percent(shares[part])}`).join(" · ");
+    return html("div", {}, html("dt", {}, label), html("dd", {}, html("span", { class: "pieces" }, pieces), words));
+  });
+  const figure = html("figure", { class: "panel shares" }, [
+    html("figcaption", {}, caption),
+    html(
+      "div",
+      { class: "legend" },
+      used.map((part) => html("span", {}, swatch(part), parts[part])),
+    ),
+    html("dl", {}, bars),
+    html("p", { class: "key" }, key),
+  ]);
+  return savable(figure, caption, () => [["", ...parts], ...rows.map((row) => [row.label, ...row.shares])]);
 }

@@ -1,8 +1,8 @@
 // Points and lines over two axes.
 
 import { bottomAxis, numberTicks, padded, scale, timeLabel, timeText, timeTicks } from "./axes.js";
-import { clipped, html, refill, showTip, svg, textWidth } from "./dom.js";
-import { extent, numberText } from "./numbers.js";
+import { clipped, clippedWithin, html, refill, savable, showTip, svg, textWidth } from "./dom.js";
+import { clamp, extent, numberText } from "./numbers.js";
 import { COLOURS, DASHES, responsive } from "./theme.js";
 
 /** With more points than this, intervals are a band and dots are small. */
@@ -28,23 +28,40 @@ function pathThrough(points) {
 }
 
 /**
+ * The position of a series' colour and shape, and its classes. What is not shown to meet the requirements has the colour
+ * of its verdict, unless that would not tell it from another.
+ * @param {Series[]} all
  * @param {Series} series
- * @param {number} position
+ */
+function seriesLook(all, series) {
+  const isToned = (/** @type {Series} */ it) => it.tone && all.every((other) => other === it || other.tone !== it.tone);
+  const rank = Math.max(all.filter((it) => !isToned(it)).indexOf(series), 0);
+  // The second colour is too like that of a broken requirement.
+  const position = series.colour ?? (rank > 0 && all.some(isToned) ? rank + 1 : rank);
+  const paint = isToned(series) ? "toned" : `c${position % COLOURS}`;
+  return { position, classes: `series ${paint} ${series.tone ?? ""}` };
+}
+
+/**
+ * @param {Series} series
+ * @param {ReturnType<typeof seriesLook>} look
  * @param {(value: number) => number} x
  * @param {(value: number) => number} y
  */
-function seriesView(series, position, x, y) {
+function seriesView(series, { position, classes }, x, y) {
   /** @type {(values: (number | null)[]) => (Pair | null)[]} */
   const placed = (values) => values.map((value, at) => (value === null ? null : [x(series.x[at]), y(value)]));
   const [points, lows, highs] = [series.y, series.low, series.high].map(placed);
   const isFew = points.length <= FEW_POINTS;
   const intervals =
-    isFew || !series.line
+    (isFew && !series.isBand) || !series.line
       ? svg("path", { class: "interval", d: lows.map((low, at) => pathThrough([low, highs[at]])).join("") })
       : svg("path", { class: "band", d: pathThrough([...lows, ...highs.reverse()].filter(Boolean)) });
   const dashes = series.dots || !isFew ? [] : DASHES[position % COLOURS];
-  const dots = series.dots ? points.flatMap((it) => (it ? [dotPath(it, position, isFew ? 4 : 2.2)] : [])) : [];
-  return svg("g", { class: `series c${position % COLOURS}` }, [
+  const dots = series.dots
+    ? points.flatMap((it) => (it ? [dotPath(it, position, isFew ? 4 : 2.4, series.tone)] : []))
+    : [];
+  return svg("g", { class: classes }, [
     intervals,
     series.line && svg("path", { class: "line", d: pathThrough(points), "stroke-dasharray": dashes.join(" ") }),
     svg("path", { class: "dots", d: dots.join("") }),
@@ -52,12 +69,17 @@ function seriesView(series, position, x, y) {
 }
 
 /**
- * A circle, a square, a triangle or a diamond, by the position of the series.
+ * A circle, a square, a triangle or a diamond, by the position of the series. What breaks a requirement is a cross.
  * @param {Pair} centre
  * @param {number} position
  * @param {number} r
+ * @param {Tone} [tone]
  */
-function dotPath([x, y], position, r) {
+function dotPath([x, y], position, r, tone) {
+  const arm = 1.5 * r;
+  if (tone === "bad")
+    return `M${(x - arm).toFixed(1)} ${(y - arm).toFixed(1)}l${2 * arm} ${2 * arm}m0 ${-2 * arm}l${-2 * arm} ${2 * arm}`;
+  if (tone === "open") [position, r] = [3, arm];
   const shapes = [
     `m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`,
     `m${-r} ${-r}h${2 * r}v${2 * r}h${-2 * r}`,
@@ -69,37 +91,94 @@ function dotPath([x, y], position, r) {
 
 /**
  * @param {Series} series
- * @param {number} position
+ * @param {ReturnType<typeof seriesLook>} look
  */
-function legendItem(series, position) {
-  const dot = svg("path", { class: "dots", d: dotPath([6, 6], position, 4) });
+function legendItem(series, { position, classes }) {
+  const dot = svg("path", { class: "dots", d: dotPath([6, 6], position, series.tone ? 3 : 4, series.tone) });
   const dashes = series.x.length > FEW_POINTS ? [] : undefined;
-  const sample = svg(
-    "svg",
-    { class: `series c${position % COLOURS}`, width: 12, height: 12, "aria-hidden": "true" },
-    dot,
-  );
+  const sample = svg("svg", { class: classes, width: 12, height: 12, "aria-hidden": "true" }, dot);
   return html("span", {}, series.dots ? sample : lineSample(position, dashes), series.name);
 }
 
 /**
- * What the tip says of the point nearest to the pointer.
- * @param {Plot} plot
- * @param {(x: number, y: number) => number} distance in pixels
+ * @param {Axis} axis
+ * @param {number} x
  */
-function nearestPoint(plot, distance) {
-  let [least, lines] = [30, /** @type {string[]} */ ([])];
-  for (const { name, x, y, low, high } of plot.series) {
-    y.forEach((value, at) => {
-      if (value === null || distance(x[at], value) >= least) return;
-      const where = plot.x.clock ? timeText(plot.x.clock, x[at]) : (plot.x.names[x[at]] ?? numberText(x[at], 6));
-      const interval = typeof low[at] === "number" ? ` (${numberText(low[at])} to ${numberText(high[at])})` : "";
-      least = distance(x[at], value);
-      lines = [`${plot.x.label}: ${where}`, `${plot.y.label}: ${numberText(value)}${interval}`];
-      if (plot.series.length > 1) lines.unshift(name);
-    });
-  }
-  return lines;
+function placeOnAxis({ clock, names }, x) {
+  return clock ? timeText(clock, x) : (names[x] ?? x);
+}
+
+/**
+ * @param {Plot} plot
+ * @param {Series} series
+ * @param {number} at
+ */
+function pointLines(plot, { name, x, y, low, high, labels }, at) {
+  const where = placeOnAxis(plot.x, x[at]);
+  const interval = typeof low[at] === "number" ? ` (${numberText(low[at])} to ${numberText(high[at])})` : "";
+  return [
+    ...new Set([labels?.[at], plot.series.length > 1 && name].filter((it) => typeof it === "string")),
+    `${plot.x.label}: ${typeof where === "string" ? where : numberText(where, 6)}`,
+    `${plot.y.label}: ${numberText(y[at])}${interval}`,
+  ];
+}
+
+/**
+ * Lets a plot's points be read with a pointer, a finger and the arrow keys.
+ * @param {Plot} plot
+ * @param {SVGSVGElement} picture
+ * @param {(value: number) => number} x
+ * @param {(value: number) => number} y
+ * @param {HTMLElement} readout
+ */
+function makeReadable(plot, picture, x, y, readout) {
+  const points = plot.series.flatMap((series) =>
+    series.y.flatMap((value, at) => (value === null ? [] : [{ series, at, x: x(series.x[at]), y: y(value) }])),
+  );
+  const point = (/** @type {MouseEvent} */ event) => {
+    const corner = picture.getBoundingClientRect();
+    let [least, lines] = [30, /** @type {string[]} */ ([])];
+    for (const it of points) {
+      const distance = Math.hypot(it.x + corner.left - event.clientX, it.y + corner.top - event.clientY);
+      if (distance <= least) [least, lines] = [distance, pointLines(plot, it.series, it.at)];
+    }
+    showTip(event, lines);
+  };
+  picture.addEventListener("mousemove", point);
+  picture.addEventListener("mouseleave", (event) => showTip(event, []));
+  const ring = svg("circle", { class: "ring", r: 7 });
+  let chosen = -1;
+  picture.addEventListener("keydown", (event) => {
+    const step = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity }[event.key];
+    if (!step || points.length === 0 || event.altKey) return;
+    event.preventDefault();
+    chosen = clamp(chosen + step * (event.shiftKey ? 10 : 1), 0, points.length - 1);
+    const it = points[chosen];
+    ring.setAttribute("transform", `translate(${it.x} ${it.y})`);
+    picture.append(ring);
+    readout.textContent = pointLines(plot, it.series, it.at).join(" · ");
+  });
+  picture.addEventListener("blur", () => {
+    ring.remove();
+    readout.textContent = "";
+  });
+}
+
+/** @param {Plot} plot */
+function plotRows({ x, y, series }) {
+  const points = series.flatMap((it) =>
+    it.x.map((at, row) => [
+      it.name,
+      it.labels?.[row] ?? null,
+      placeOnAxis(x, at),
+      it.y[row],
+      it.low[row] ?? null,
+      it.high[row] ?? null,
+    ]),
+  );
+  const heads = ["series", "point", x.label, y.label, "from", "to"];
+  const isUsed = heads.map((_, column) => points.some((row) => row[column] !== null));
+  return [heads, ...points].map((row) => row.filter((_, column) => isUsed[column]));
 }
 
 /** @param {Plot} plot */
@@ -108,8 +187,10 @@ export function plotView(plot) {
     caption,
     series,
     marks,
+    ring,
     x: { names, clock },
   } = plot;
+  const readout = html("p", { class: "key", role: "status" });
   const holder = html("div");
   const xs = series.flatMap((it) => it.x);
   const xRange =
@@ -125,14 +206,14 @@ export function plotView(plot) {
     const count = (box.right - left) / 70;
     const stride = Math.ceil(names.length / count);
     const room = ((box.right - left) * stride) / names.length - 4;
-    const named = names.flatMap((name, at) => (at % stride ? [] : [{ at, label: clipped(name, room, "11px") }]));
+    const named = names.flatMap((name, at) => (at % stride ? [] : [{ at, label: clippedWithin(name, room, "11px") }]));
     const numbers = clock
       ? timeTicks(clock, xRange, count)
       : numberTicks(xRange, count, xs.every(Number.isInteger) ? 1 : 0);
     const across = (/** @type {number} */ at) => ({ x1: box.left, x2: box.right, y1: y(at), y2: y(at) });
     const picture = svg(
       "svg",
-      { width, height: box.bottom + 38, role: "img", "aria-label": caption },
+      { width, height: box.bottom + 38, role: "img", "aria-label": caption, tabindex: 0 },
       bottomAxis(names.length > 0 ? named : numbers, x, box, clock ? timeLabel(clock, extent(xs)) : plot.x.label),
       svg("g", { class: "axis" }, [
         ...yTicks.flatMap((tick) => [
@@ -151,19 +232,15 @@ export function plotView(plot) {
           svg("text", { x: box.right, y: y(mark.at) - 4, "text-anchor": "end" }, mark.label),
         ]),
       ),
-      series.map((it, position) => seriesView(it, position, x, y)),
+      series.map((it) => seriesView(it, seriesLook(series, it), x, y)),
+      ring?.every(Number.isFinite) && svg("circle", { class: "ring", cx: x(ring[0]), cy: y(ring[1]), r: 9 }),
     );
-    picture.addEventListener("mousemove", (event) => {
-      const corner = picture.getBoundingClientRect();
-      const [px, py] = [event.clientX - corner.left, event.clientY - corner.top];
-      showTip(
-        event,
-        nearestPoint(plot, (a, b) => Math.hypot(x(a) - px, y(b) - py)),
-      );
-    });
-    picture.addEventListener("mouseleave", (event) => showTip(event, []));
+    makeReadable(plot, picture, x, y, readout);
     refill(holder, picture);
   });
-  const legend = series.length > 1 && html("div", { class: "legend" }, series.map(legendItem));
-  return html("figure", { class: "panel" }, html("figcaption", {}, caption), legend, holder);
+  const items = series.map((it) => legendItem(it, seriesLook(series, it)));
+  const legend = (series.length > 1 || series[0]?.tone) && html("div", { class: "legend" }, items);
+  const key = plot.key && html("p", { class: "key" }, plot.key);
+  const figure = html("figure", { class: "panel" }, html("figcaption", {}, caption), legend, holder, key, readout);
+  return savable(figure, caption, () => plotRows(plot));
 }

@@ -2,7 +2,7 @@
 
 import { timeText } from "./axes.js";
 import { DiagramView } from "./diagram.js";
-import { button, html, menu, refill } from "./dom.js";
+import { button, html, menu, refill, savable } from "./dom.js";
 import { clamp, extent, grouped, leading } from "./numbers.js";
 import { sourceLink } from "./source.js";
 import { replicationName, trackText, valueAt, valueText } from "./story.js";
@@ -125,18 +125,17 @@ function storyReadings(cursor) {
   };
 }
 
+/** @param {DiagramView} view */
+function stillDiagram(view) {
+  return savable(html("figure", { class: "panel" }, html("figcaption", {}, "Diagram"), view.element), "Diagram", null);
+}
+
 /**
  * @param {Diagram} diagram
  * @param {import("./story.js").Cursor | null} cursor
  */
 export function modelView(diagram, cursor) {
-  if (!cursor) {
-    return html(
-      "div",
-      { class: "panel" },
-      new DiagramView(diagram, { widest: () => [], now: () => ({ rows: [] }) }).element,
-    );
-  }
+  if (!cursor) return stillDiagram(new DiagramView(diagram, { widest: () => [], now: () => ({ rows: [] }) }));
   const { story } = cursor;
   const view = new DiagramView(diagram, storyReadings(cursor));
   const jumps = story.tracks.filter((track) => track.stepped).flatMap((track) => track.times);
@@ -163,7 +162,10 @@ export function modelView(diagram, cursor) {
   cursor.onMove.push(update);
   update();
   const caption = html("figcaption", {}, `Replay of ${replicationName(story)}`);
-  return html("figure", { class: "panel replay" }, caption, bar, view.element);
+  const hasOthers = story.bands.some((it) => it.replications > 1);
+  const key =
+    hasOthers && html("p", { class: "key" }, "These are the values of one replication, not the medians of the charts.");
+  return savable(html("figure", { class: "panel replay" }, caption, key, bar, view.element), "Diagram", null);
 }
 
 /** @param {Witness} witness */
@@ -181,7 +183,7 @@ export function witnessView({ diagram, initial, steps, faulty }) {
       return { rows: count ? [count > 3 ? String(count) : "●".repeat(count)] : [], look };
     },
   });
-  if (steps.length === 0) return html("div", { class: "panel" }, view.element);
+  if (steps.length === 0) return stillDiagram(view);
 
   const items = steps.map((step, at) =>
     html(
@@ -213,12 +215,7 @@ export function witnessView({ diagram, initial, steps, faulty }) {
     skip,
   });
   go(position);
-  return html(
-    "figure",
-    { class: "panel replay" },
-    html("figcaption", {}, "The run, step by step"),
-    bar,
-    view.element,
-    list,
-  );
+  const caption = "The run, step by step";
+  const figure = html("figure", { class: "panel replay" }, html("figcaption", {}, caption), bar, view.element, list);
+  return savable(figure, caption, () => [["step", "what"], ...steps.map((step, at) => [at + 1, step.text])]);
 }

@@ -2,7 +2,7 @@
 //
 // What enters or leaves the model is a stub beside its box. dagre places each box together with its stubs.
 
-import { clipped, html, svg, textWidth } from "./dom.js";
+import { clipped, html, savable, svg, textWidth } from "./dom.js";
 import { clamp, extent, numberText } from "./numbers.js";
 import { responsive } from "./theme.js";
 
@@ -211,5 +211,8 @@ export function sankeyView(sankey) {
     picture.setAttribute("height", String(height * size));
   });
   const hint = backward.length > 0 && html("p", { class: "hint" }, "◂ runs from right to left.");
-  return html("figure", { class: "panel" }, html("figcaption", {}, caption), holder, hint);
+  return savable(html("figure", { class: "panel" }, html("figcaption", {}, caption), holder, hint), caption, () => [
+    ["flow", "from", "to", unit ?? "amount"],
+    ...sankey.ribbons.map(({ name, from, to, value }) => [name, nodes[from].name, nodes[to].name, value]),
+  ]);
 }

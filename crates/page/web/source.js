@@ -1,6 +1,6 @@
 // The model's text, and links into it.
 
-import { html, refill } from "./dom.js";
+import { html, refill, visit } from "./dom.js";
 
 /** A longer declaration is cut short where it is quoted. */
 const QUOTED_LINES = 18;
@@ -61,8 +61,7 @@ function goToSource([position, first, last]) {
   chosen.forEach((line) => line.classList.add("chosen"));
   if (chosen[0] instanceof HTMLElement) {
     chosen[0].tabIndex = -1;
-    chosen[0].focus();
-    chosen[0].scrollIntoView({ block: "center" });
+    visit(chosen[0], "center");
   }
 }
 

@@ -1,7 +1,7 @@
 // What the charts, the replay and the timeline share: the moment that is shown, zooming, and values at a time.
 
 import { button, html } from "./dom.js";
-import { clamp, leading, numberText } from "./numbers.js";
+import { clamp, extent, grouped, leading, numberText } from "./numbers.js";
 
 /** The moment of the replay, and the one under the pointer. */
 export class Cursor {
@@ -177,6 +177,33 @@ export function valueAt({ times, values, stepped }, time) {
   const [before, after] = [values[next - 1] ?? null, values[next] ?? null];
   if (stepped || before === null || after === null) return before;
   return before + ((after - before) * (time - times[next - 1])) / (times[next] - times[next - 1]);
+}
+
+/**
+ * The least and the greatest of a track. They differ where it is thinned and swings within a stretch: a line through
+ * the few points that are kept would show a cycle as long as the stretch.
+ * @param {Track} track
+ * @param {number} origin
+ * @returns {Line[]} only the track itself, if they nowhere do
+ */
+export function trackRange(track, origin) {
+  const { times, values, stepped, exact_until: exactUntil, stretch } = track;
+  if (exactUntil === null || !stretch) return [track];
+  const [least, most] = extent(values);
+  const [low, high] = [[...values], [...values]];
+  const thinned = [...times.keys()].filter((at) => times[at] > exactUntil && values[at] !== null);
+  let swings = false;
+  for (const own of grouped(thinned, (at) => Math.floor((times[at] - origin) / stretch)).values()) {
+    const kept = own.map((at) => values[at] ?? 0);
+    const travelled = kept.reduce((sum, value, at) => sum + Math.abs(value - (kept[at - 1] ?? value)), 0);
+    if (travelled - Math.abs(kept[kept.length - 1] - kept[0]) <= 0.02 * (most - least)) continue;
+    swings = true;
+    // A step holds until the next point, which may be far off, so the last one keeps its own value unless that is near.
+    const last = own[own.length - 1];
+    const lasts = stepped && (times[last + 1] ?? Infinity) - times[last] > stretch;
+    for (const at of lasts ? own.slice(0, -1) : own) [low[at], high[at]] = extent(kept);
+  }
+  return swings ? [low, high].map((it) => ({ times, values: it, stepped })) : [track];
 }
 
 /**

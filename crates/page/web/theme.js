@@ -4,8 +4,8 @@ import { button } from "./dom.js";
 
 const root = document.documentElement;
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-/** @type {Set<() => void>} */
-const drawings = new Set();
+/** @type {WeakMap<Element, (width: number) => void>} */
+const drawings = new WeakMap();
 let isFlipped = false;
 let isPrinting = false;
 
@@ -28,14 +28,28 @@ export function colour(name) {
  * @param {(width: number) => void} draw
  */
 export function responsive(element, draw) {
-  drawings.add(() => element.isConnected && draw(Math.max(element.clientWidth, 120)));
+  drawings.set(element, draw);
+  element.toggleAttribute("data-drawn", true);
   return element;
+}
+
+/**
+ * Draws what has been put into an element of the page.
+ * @param {Element} holder
+ */
+export function redrawWithin(holder) {
+  if (!holder.isConnected) return;
+  holder.querySelectorAll("[data-drawn]").forEach((it) => drawings.get(it)?.(Math.max(it.clientWidth, 120)));
+}
+
+export function isOnPaper() {
+  return isPrinting;
 }
 
 function redrawAll() {
   root.dataset.theme = prefersDark.matches !== isFlipped && !isPrinting ? "dark" : "light";
   root.classList.toggle("printing", isPrinting);
-  drawings.forEach((draw) => draw());
+  redrawWithin(root);
 }
 
 export function themeButton() {

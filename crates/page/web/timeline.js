@@ -1,109 +1,22 @@
 // The Gantt chart: the director, scenarios, processes, transitions and entities on one axis. Below it, the log.
 
 import { scale, timeLabel, timeText, timeTicks } from "./axes.js";
-import { FONT, button, clipped, html, penOf, showTip, textWidth } from "./dom.js";
-import { foldedTable } from "./figures.js";
-import { clamp, extent, grouped, leading, numberText } from "./numbers.js";
+import { FONT, button, clipped, clippedWithin, html, penOf, savable, showTip, textWidth } from "./dom.js";
+import { labelLooks, rowsOf, spansWithin } from "./lanes.js";
+import { clamp, extent, leading, numberText } from "./numbers.js";
 import { sourceLink } from "./source.js";
-import { Zoom, replicationName, valueText } from "./story.js";
-import { COLOURS, colour, responsive } from "./theme.js";
+import { Zoom, replicationName } from "./story.js";
+import { foldedTable } from "./table.js";
+import { colour, responsive } from "./theme.js";
 
 const LANE = 19;
 const HEADING = 24;
 const AXIS = 22;
-const MOST_TRACK_LANES = 20;
 const MOST_LEGEND = 16;
 /** In the first view the busiest lane has about this many spans. */
 const FIRST_SPANS = 40;
-const GROUPS = ["Director", "Notes", "Scenarios", "Processes", "Transitions", "Entities"];
 
-/**
- * How a span looks and what it says. `paint` is the name of a colour.
- * @typedef {{text: string, paint: string, strength: number, tip?: string[], isMarker?: boolean, isQuiet?: boolean}} Look
- */
-/** @typedef {Lane & {look: (span: Span) => Look}} Row */
-
-/**
- * @param {Story} story
- * @returns {Look[]} one for each label. Where entities wait is pale, and where they are worked on is full.
- */
-function labelLooks({ labels }) {
-  /** @type {Record<string, string | undefined>} */
-  const fixed = { stopped: "bad", active: "c2", deferred: "c4" };
-  let next = 0;
-  return labels.map(([text, kind]) => ({
-    text,
-    paint: fixed[kind] ?? `c${next++ % (COLOURS - 1)}`,
-    strength: kind === "place" ? 0.25 : 0.7,
-  }));
-}
-
-/**
- * A span for each value of a step, a choice or a transition. Its label is that value.
- * @param {Track} track
- * @param {number} end
- * @returns {Row}
- */
-function trackRow(track, end) {
-  const { times, values, kind, exact_until: until } = track;
-  const most = extent(values)[1];
-  /** @type {Span[]} */
-  const spans = times.map((time, at) => [time, Math.min(times[at + 1] ?? end, until ?? end), values[at] ?? 0, 0]);
-  /** @type {Record<string, [string, (span: Span) => Look]>} */
-  const kinds = {
-    step: ["Scenarios", () => ({ text: "marked", paint: "c3", strength: 0.7, isQuiet: true })],
-    choice: ["Director", ([, , at]) => ({ text: valueText(track, at), paint: `c${at % COLOURS}`, strength: 0.45 })],
-    transition: [
-      "Transitions",
-      ([, , count]) => ({
-        text: `${count} running`,
-        paint: "c0",
-        strength: 0.15 + (0.55 * count) / most,
-        isQuiet: most === 1,
-      }),
-    ],
-  };
-  const [group, look] = kinds[kind];
-  const kept = spans.filter(([from, to, value]) => from < to && (value > 0 || kind === "choice"));
-  return { group, name: track.path, until, spans: kept, look };
-}
-
-/**
- * @param {Story} story
- * @returns {Row[]}
- */
-function rowsOf(story) {
-  const looks = labelLooks(story);
-  const entries = story.log.map((entry, position) => ({ ...entry, position }));
-  /** @type {Row[]} */
-  const logs = [...grouped(entries, (entry) => entry.reason !== null)].map(([isAct, own]) => ({
-    group: isAct ? "Director" : "Notes",
-    name: isAct ? "acts" : "notes",
-    until: null,
-    spans: own.map(({ time, position }) => [time, time, position, 0]),
-    look: ([, , position]) => {
-      const { text, reason } = story.log[position];
-      return { text, tip: reason ? [reason] : [], paint: "text", strength: 1, isMarker: true };
-    },
-  }));
-  const tracked = ["choice", "step", "transition"].flatMap((kind) => {
-    const own = story.tracks.filter((track) => track.kind === kind && (kind !== "choice" || track.times.length > 1));
-    return own.slice(0, MOST_TRACK_LANES).map((track) => trackRow(track, story.end));
-  });
-  const traced = story.lanes.map((lane) => ({ ...lane, look: (/** @type {Span} */ span) => looks[span[2]] }));
-  return [...logs, ...tracked, ...traced].sort((a, b) => GROUPS.indexOf(a.group) - GROUPS.indexOf(b.group));
-}
-
-/**
- * @param {Row} row
- * @param {Pair} range
- */
-function spansWithin({ spans }, [from, to]) {
-  return spans.slice(
-    leading(spans, (span) => span[1] < from),
-    leading(spans, (span) => span[0] <= to),
-  );
-}
+/** @typedef {import("./lanes.js").Row} Row */
 
 /**
  * @param {CanvasRenderingContext2D} pen
@@ -116,7 +29,7 @@ function drawRow(pen, row, y, range, pixels) {
   const x = (/** @type {number} */ time) => clamp(scale(range, pixels)(time), ...pixels);
   /** @type {Record<string, string>} */
   const paints = { text: colour("text") };
-  const spans = spansWithin(row, range);
+  const [spans, first] = [spansWithin(row, range), leading(row.spans, (span) => span[1] < range[0])];
   spans.forEach((span, at) => {
     const { text, paint, strength, isMarker, isQuiet } = row.look(span);
     const [left, width] = [x(span[0]), x(span[1]) - x(span[0])];
@@ -127,6 +40,11 @@ function drawRow(pen, row, y, range, pixels) {
     else
       pen.fillRect(left, y + 2, width > 4 ? width - 1 : Math.max(width, row.group === "Scenarios" ? 1 : 0), LANE - 4);
     pen.globalAlpha = 1;
+    // Entities follow each other in a row, and must not look like one.
+    if (span[3] && span[3] !== row.spans[first + at - 1]?.[3] && span[0] >= range[0] && spans.length < 200) {
+      pen.fillStyle = paints.text;
+      pen.fillRect(left, y + 1, 1.5, LANE - 2);
+    }
     const room = isMarker ? x(spans[at + 1]?.[0] ?? range[1]) - left - 16 : width - 8;
     if (isQuiet || room < 24) return;
     const short = textWidth(text, "11px") > room && !isMarker ? text.replace(/.*\./, "") : text;
@@ -145,6 +63,18 @@ function drawRow(pen, row, y, range, pixels) {
 /**
  * @param {Story} story
  * @param {Row} row
+ * @param {Span} span
+ */
+function spanLines({ clock, end }, row, span) {
+  const [[from, to, , entity], { text, tip = [] }] = [span, row.look(span)];
+  const isCut = to === (row.until ?? end) ? " or more" : "";
+  const length = to > from ? `, for ${numberText(to - from)} ${clock.unit ?? ""}`.trimEnd() + isCut : "";
+  return [`${entity ? `entity #${entity}` : row.name}: ${text}`, ...tip, timeText(clock, from) + length];
+}
+
+/**
+ * @param {Story} story
+ * @param {Row} row
  * @param {number} time
  * @param {number} reach how near a span must be
  */
@@ -152,15 +82,7 @@ function spanTip(story, row, time, reach) {
   if (row.until !== null && time > row.until) return ["This lane is left out from here on."];
   const near = spansWithin(row, [time - reach, time + reach]);
   const under = near.filter((span) => span[0] <= time && time < span[1]);
-  const lines = (under.length > 0 ? under : near.slice(0, 3)).flatMap((span) => {
-    const [[from, to, , entity], { text, tip = [] }] = [span, row.look(span)];
-    const length = `, for ${numberText(to - from)} ${story.clock.unit ?? ""}`;
-    return [
-      `${entity ? `entity #${entity}` : row.name}: ${text}`,
-      ...tip,
-      timeText(story.clock, from) + (to > from ? length : ""),
-    ];
-  });
+  const lines = (under.length > 0 ? under : near.slice(0, 3)).flatMap((span) => spanLines(story, row, span));
   return lines.length === 0 && row.group === "Processes" ? [`${row.name}: passive`] : lines;
 }
 
@@ -181,17 +103,39 @@ function firstView({ start, end, log }, rows) {
 /** @param {import("./story.js").Cursor} cursor */
 function logView(cursor) {
   const { log, clock } = cursor.story;
+  const why = (/** @type {string | null} */ reason) => reason?.replace(/ \(line \d+\)$/, "") ?? "a note";
   const rows = log.map(({ time, text, reason, lines }) => {
     const when = button(timeText(clock, time), () => cursor.moveTo(time), { class: "when", title: "Show this moment" });
-    const cells = [when, text, reason?.replace(/ \(line \d+\)$/, "") ?? "a note", sourceLink(lines)];
-    return html(
-      "tr",
-      {},
-      cells.map((cell) => html("td", {}, cell)),
-    );
+    return [when, text, why(reason), sourceLink(lines)];
   });
-  const head = ["time", "what", "why", "where"].map((text) => html("th", { scope: "col" }, text));
-  return log.length > 0 && foldedTable("The director's acts and the model's notes", head, rows);
+  const heads = ["time", "what", "why", "where"].filter((_, column) => rows.some((row) => row[column]));
+  const shown = rows.map((row) => row.slice(0, heads.length));
+  const caption = log.every((entry) => entry.reason === "")
+    ? "The director's acts"
+    : "The director's acts and the model's notes";
+  const texts = () => [
+    ["time", "what", "why"],
+    ...log.map((it) => [timeText(clock, it.time), it.text, why(it.reason)]),
+  ];
+  return (
+    log.length > 0 &&
+    foldedTable(
+      caption,
+      heads.map((head) => `<${head}`),
+      shown,
+      texts,
+    )
+  );
+}
+
+/**
+ * Which entities have a row, in words.
+ * @param {Story} story
+ */
+function entitiesKey({ entities: [shown, all] }) {
+  const [some, many] = [shown, all].map((count) => count.toLocaleString("en-US"));
+  const choice = ` Of ${many}, the ${some} that found a free row are shown, so busy times have fewer than their share.`;
+  return shown > 0 && `Each entity is shown from its start, which is a dark tick.${shown < all ? choice : ""}`;
 }
 
 /** @param {import("./story.js").Cursor} cursor */
@@ -205,10 +149,14 @@ export function timelineView(cursor) {
   const canvas = html("canvas");
   const holder = responsive(html("div", { class: "gantt" }, canvas, sheet), draw);
   const axis = html("div", { class: "axis-name" });
+  const readout = html("p", { class: "bar-readout", role: "status" });
+  /** The positions of the row and of the span that the keys have chosen. */
+  let [lane, bar] = [-1, -1];
+  sheet.ariaLabel = "Timeline. Up and down choose a lane, left and right a bar in it, and plus and minus zoom.";
 
   /** @param {number} width */
   function draw(width) {
-    const gutter = clamp(extent(rows.map((row) => textWidth(row.name, "11px")))[1] + 20, 90, width / 4);
+    const gutter = clamp(extent(rows.map((row) => textWidth(row.name, "11px")))[1] + 20, 90, width / 3);
     const pixels = /** @type {Pair} */ ([gutter, width - 16]);
     const [pen, density] = [penOf(canvas), Math.max(devicePixelRatio, 2)];
     Object.assign(canvas, { width: width * density, height: (height + 4) * density });
@@ -231,20 +179,57 @@ export function timelineView(cursor) {
         pen.fillText(row.group, 0, tops[at] - 4);
       }
       [pen.font, pen.fillStyle] = [`11px ${FONT}`, colour("muted")];
-      pen.fillText(clipped(row.name, gutter - 16, "11px"), 6, tops[at] + 13);
+      pen.fillText(clippedWithin(row.name, gutter - 10, "11px"), 6, tops[at] + 13);
       drawRow(pen, row, tops[at], zoom.range, pixels);
     });
+    if (lane >= 0) {
+      const x = (/** @type {number} */ time) => clamp(scale(zoom.range, pixels)(time), ...pixels);
+      const [from, to] = rows[lane].spans[bar] ?? zoom.range;
+      [pen.strokeStyle, pen.lineWidth] = [colour("text"), 2];
+      pen.strokeRect(x(from) - 2, tops[lane], x(to) - x(from) + 4, LANE);
+    }
     axis.textContent = timeLabel(story.clock, zoom.range);
     place();
   }
 
-  sheet.addEventListener("pointermove", (event) => {
+  /** @param {KeyboardEvent} event */
+  function press(event) {
+    const down = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    const on = lane >= 0 && { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity }[event.key];
+    if (!(down || on) || event.altKey || rows.length === 0) return;
+    event.preventDefault();
+    event.stopPropagation();
+    const time = rows[lane]?.spans[bar]?.[0] ?? (zoom.holds(cursor.time) ? cursor.time : zoom.range[0]);
+    lane = clamp(lane + (down ?? 0), 0, rows.length - 1);
+    const row = rows[lane];
+    bar = clamp(on ? bar + on : leading(row.spans, (it) => it[1] < time), 0, row.spans.length - 1);
+    const span = row.spans[bar];
+    readout.textContent = span ? spanLines(story, row, span).join(" · ") : `${row.name}: nothing`;
+    if (span && (span[1] < zoom.range[0] || span[0] > zoom.range[1]))
+      zoom.show(span[0] - zoom.length / 10, zoom.length);
+    if (span && on) cursor.moveTo(span[0]);
+    draw(holder.clientWidth);
+    const y = canvas.getBoundingClientRect().top + tops[lane];
+    scrollBy(0, y - clamp(y, 80, innerHeight - 110));
+  }
+
+  /** @param {PointerEvent} event */
+  function pointed(event) {
     const y = event.clientY - canvas.getBoundingClientRect().top;
     const row = rows[tops.findIndex((top) => top <= y && y < top + LANE)];
-    showTip(event, row ? spanTip(story, row, cursor.shown, (5 * zoom.length) / sheet.clientWidth) : []);
-  });
+    const time =
+      zoom.range[0] + (zoom.length * (event.clientX - sheet.getBoundingClientRect().left)) / sheet.clientWidth;
+    return row ? spanTip(story, row, time, (5 * zoom.length) / sheet.clientWidth) : [];
+  }
+
+  holder.addEventListener("keydown", press, { capture: true });
+  sheet.addEventListener("pointermove", (event) => showTip(event, pointed(event)));
+  sheet.addEventListener(
+    "pointerdown",
+    (event) => (readout.textContent = pointed(event).join(" · ") || "No bar is there."),
+  );
   sheet.addEventListener("pointerleave", (event) => showTip(event, []));
-  const used = new Set(story.lanes.flatMap((lane) => lane.spans.map((span) => span[2])));
+  const used = new Set(story.lanes.flatMap((it) => it.spans.map((span) => span[2])));
   const keys = labelLooks(story)
     .filter((_, label) => used.has(label))
     .slice(0, MOST_LEGEND)
@@ -265,15 +250,24 @@ export function timelineView(cursor) {
       "div",
       { class: "toolbar" },
       zoom.buttons(),
-      html("span", { class: "hint" }, "Drag to zoom. Point at a bar to read it."),
+      html("span", { class: "hint" }, "Drag to zoom. To read a bar, point at it, tap it or use the arrow keys."),
     ),
     axis,
     holder,
+    readout,
     html(
       "div",
       { class: "legend" },
       keys,
       lacking.length > 0 && `${lacking.length} more steps and transitions have no lane.`,
+    ),
+    html("p", { class: "key" }, entitiesKey(story)),
+  ]);
+  const unit = story.clock.unit ? ` (${story.clock.unit})` : "";
+  savable(figure, "Timeline", () => [
+    ["group", "lane", "entity", "what", `from${unit}`, `to${unit}`],
+    ...rows.flatMap((row) =>
+      row.spans.map((it) => [row.group, row.name, it[3] || null, row.look(it).text, it[0], it[1]]),
     ),
   ]);
   return html("div", { class: "stack" }, figure, logView(cursor));

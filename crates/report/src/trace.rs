@@ -81,6 +81,9 @@ impl<'a> Trace<'a> {
             Happening::Wait { firing } => ("wait", of_firing(event.by, firing)),
             Happening::Proceed { firing } => ("proceed", of_firing(event.by, firing)),
             Happening::End { firing } => ("end", of_firing(event.by, firing)),
+            Happening::Pace { firing, is_paused } => {
+                (if *is_paused { "pause" } else { "resume" }, of_firing(event.by, firing))
+            }
             Happening::Preempt { transition, firing } => ("preempt", of_firing(*transition, firing)),
             Happening::Regain { transition, firing } => ("regain", of_firing(*transition, firing)),
             Happening::Move { entity, from, to, born, held, attributes } => {

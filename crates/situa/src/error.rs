@@ -115,6 +115,12 @@ impl Message {
         diagnostics.into_iter().map(message).collect()
     }
 
+    pub(crate) fn for_page(&self) -> situa_page::Remark {
+        let notes = self.json["notes"].as_array().into_iter().flatten().filter_map(|note| Some(note.as_str()?.into()));
+        let (text, rendered) = (self.text.clone(), self.rendered.clone());
+        situa_page::Remark { is_error: self.is_error, text, notes: notes.collect(), rendered }
+    }
+
     /// Its first line, such as ``unknown name `flet` ``.
     pub fn text(&self) -> &str {
         &self.text

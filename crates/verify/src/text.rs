@@ -32,9 +32,7 @@ fn page(verdict: &Verdict, sources: &Sources) -> Vec<String> {
     if let Some(stop) = verdict.stop {
         lines.push(format!("  {:<9} {}", "stopped", reason(stop)));
     }
-    // That a queue can grow, or that a place holds two, is no news in most nets.
-    let telling = |finding: &&Finding| verdict.fails(finding) || matches!(finding.fault, Fault::NotLive { .. });
-    for finding in verdict.findings.iter().filter(telling) {
+    for finding in verdict.telling() {
         lines.push(String::new());
         lines.extend(story(net, finding, sources).into_iter().map(|line| format!("  {line}")));
     }

@@ -113,7 +113,13 @@ impl Verdict {
         self.findings.iter().find(|finding| self.fails(finding))
     }
 
-    pub(crate) fn fails(&self, finding: &Finding) -> bool {
+    /// The findings that are worth telling. That a queue can grow, or that a place holds two, is no news in most nets.
+    pub fn telling(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|it| self.fails(it) || matches!(it.fault, Fault::NotLive { .. }))
+    }
+
+    /// Whether a finding fails the net.
+    pub fn fails(&self, finding: &Finding) -> bool {
         match finding.fault {
             Fault::Deadlock { .. } => true,
             Fault::Unbounded { fed, .. } => !fed,

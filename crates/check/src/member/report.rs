@@ -4,8 +4,9 @@ use super::settings::Requests;
 use crate::checker::Checker;
 use crate::declare::Class;
 use crate::failure::{Check, Failed, error, refuse};
+use crate::types::Ty;
 use situa_diagnostics::{Diagnostic, Severity, Span};
-use situa_model::{Instance, Kind, Member, MemberId, Report, ReportItem, Type};
+use situa_model::{Cycle, Instance, Kind, Member, MemberId, Report, ReportItem, Type};
 use situa_syntax::ast::{self, MemberKind, ReportLineKind, ReportPart};
 
 const MOST_PERCENTILES: usize = 9;
@@ -54,17 +55,33 @@ impl Checker<'_> {
                     let Named { path, member, .. } = self.named(path, "value", Member::is_readable, is_changed)?;
                     report.items.push(match self.decl(member).class {
                         Class::Measure => ReportItem::Chart(path),
-                        _ => ReportItem::OverTime { value: path, series: None },
+                        _ => ReportItem::OverTime { value: path, series: None, cycle: None },
                     });
+                }
+            }
+            ReportLineKind::ChartByHour(paths) | ReportLineKind::ChartByWeekday(paths) => {
+                if self.model.clock.unit.is_none() {
+                    return refuse(
+                        line.span,
+                        "plain time has no hours or days",
+                        "give time a unit, as in `time in min`",
+                    );
+                }
+                let is_hourly = matches!(line.kind, ReportLineKind::ChartByHour(_));
+                let cycle = Some(if is_hourly { Cycle::Hours } else { Cycle::Weekdays });
+                for path in paths {
+                    let value = self.named(path, "value", Member::is_readable, is_changed)?;
+                    self.number_to_chart(&value)?;
+                    report.items.push(ReportItem::OverTime { value: value.path, series: None, cycle });
                 }
             }
             ReportLineKind::ChartWith { value, series } => {
                 let value = self.named(value, "value", Member::is_readable, is_changed)?;
                 let series = self.named(series, "series", is_series, is_changed)?;
                 [&value, &series].into_iter().try_for_each(|it| self.one_number(it))?;
-                let [wanted, found] = [&value, &series].map(|it| self.type_of(it.member, None));
-                self.fit_type(&found?, &wanted?, series.span, "a series that is laid over this value")?;
-                report.items.push(ReportItem::OverTime { value: value.path, series: Some(series.path) });
+                let [wanted, found] = [&value, &series].map(|it| self.charted_type(it.member));
+                self.fit_type(&found, &wanted, series.span, "a series that is laid over this value")?;
+                report.items.push(ReportItem::OverTime { value: value.path, series: Some(series.path), cycle: None });
             }
             ReportLineKind::ChartAgainst { y, x } => {
                 let (y, x) = (self.shown_measure(y, is_changed)?, self.shown_measure(x, is_changed)?);
@@ -121,11 +138,21 @@ impl Checker<'_> {
         Ok(named)
     }
 
+    /// A place of entities and a transition are charted by their counts.
+    fn charted_type(&self, member: MemberId) -> Ty {
+        self.decl(member).ty.clone().filter(|_| self.decl(member).class != Class::Queue).unwrap_or(Ty::PLAIN)
+    }
+
     fn one_number(&self, named: &Named) -> Check<()> {
         let Named { path, span, .. } = named;
         if named.instance.is_none() {
             return refuse(*span, format!("`{path}` has indices"), "give them, to name one value");
         }
+        self.number_to_chart(named)
+    }
+
+    fn number_to_chart(&self, named: &Named) -> Check<()> {
+        let Named { path, span, .. } = named;
         if matches!(self.model[named.member].ty, Type::Enum(_)) {
             return refuse(*span, format!("`{path}` is no number"), "chart it on its own");
         }
@@ -135,9 +162,7 @@ impl Checker<'_> {
     /// Only a number is taken, since a param that was read here would become structural.
     fn percentile(&mut self, written: &ast::Expr) -> Check<f64> {
         let share = match written.kind {
-            ast::ExprKind::Number { .. } => {
-                self.expect(written, &crate::types::Ty::PLAIN, "a percentile")?.as_constant()
-            }
+            ast::ExprKind::Number { .. } => self.expect(written, &Ty::PLAIN, "a percentile")?.as_constant(),
             _ => None,
         };
         match share.filter(|&share| 0.0 < share && share < 1.0) {

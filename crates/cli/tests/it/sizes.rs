@@ -39,7 +39,7 @@ fn one_instance_cannot_be_both_fixed_and_varied() {
 fn a_sweep_shows_the_measures_of_its_largest_point_and_keeps_its_report() {
     let folder = Folder::with_model(PARAMS);
     folder.situa("sweep model.situa --vary n=1..3 --record 'm[2].p' --report r.html").exits(0).prints("m[3].q");
-    assert!(folder.read("r.html").contains("one and the same structure"));
+    assert!(folder.read("r.html").contains(r#""name":"n=1","replications":1,"#));
     folder.situa("sweep model.situa --vary n=1 --record 'm[2].p' --report r.html").exits(0);
     assert!(folder.read("r.html").contains("has no value `m[2].p`"));
 }

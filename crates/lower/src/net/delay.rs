@@ -152,6 +152,12 @@ impl<'a, 'b> Code<'a, 'b> {
         }
         let look_on_regain = |reactor: Int<'b>| _ = reads_held.then(|| (self.frame() + pace::CLAIM).store(reactor));
 
+        let tell_pace = || {
+            if self.is_traced() && !moves && steering().next().is_some() {
+                self.tell(Tell::Pace, span, &[self.firing_number().load(), (self.frame() + pace::SPEED).load()]);
+            }
+        };
+
         self.suspend(Class::Timer, || {
             look_on_regain(self.reactor(reactors));
             match &sleep {
@@ -171,6 +177,7 @@ impl<'a, 'b> Code<'a, 'b> {
                     }
                 },
             );
+            tell_pace();
             followers.inspect(|&followers| _ = self.help(&work::START, values![self.reactor(followers), self.frame()]));
             self.b.when(has_entities(), cut_short_if_due);
             note_change();
@@ -183,6 +190,7 @@ impl<'a, 'b> Code<'a, 'b> {
         let set_speed = || {
             if !moves && steering().next().is_some() {
                 self.help(&paces::SET_SPEED, values![self.frame(), self.speed(delay)]);
+                tell_pace();
             }
         };
         match &sleep {

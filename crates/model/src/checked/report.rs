@@ -23,12 +23,20 @@ pub enum ReportItem {
     OverTime {
         value: String,
         series: Option<String>,
+        cycle: Option<Cycle>,
     },
     /// One instance of a measure against one of another.
     Against {
         y: String,
         x: String,
     },
+}
+
+/// What time is folded by, in a chart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cycle {
+    Hours,
+    Weekdays,
 }
 
 /// The parts that a page is to lack.

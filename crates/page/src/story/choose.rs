@@ -4,7 +4,7 @@ use super::trail::Trail;
 use crate::diagram::{behind, owner, reads};
 use crate::page::Page;
 use situa_diagnostics::FileId;
-use situa_model::{Instance, Kind, Member, MemberId, Model, Node, Type};
+use situa_model::{Instance, Kind, Member, MemberId, Model, Node, Presence, ReportItem, Type};
 use situa_report::text::grouped;
 use situa_study::{Error, Study};
 use std::collections::HashSet;
@@ -34,12 +34,23 @@ pub fn check_record(study: &Study, record: &[String]) -> Result<(), Error> {
     Ok(())
 }
 
+/// The paths of the values that the model's report charts.
+pub fn reported(page: &Page) -> impl Iterator<Item = &String> {
+    page.report
+        .items
+        .iter()
+        .filter_map(|it| if let ReportItem::OverTime { value, .. } = it { Some(value) } else { None })
+}
+
 /// A structural param can leave a point without a value that the model has as it is written.
-fn recorded(page: &mut Page, model: &Model, record: &[String]) -> Vec<Instance> {
+fn recorded(page: &mut Page, model: &Model) -> Vec<Instance> {
+    let record: Vec<_> = reported(page).chain(&page.record).cloned().collect();
     let (mut all, mut seen) = (Vec::new(), HashSet::new());
-    for path in record {
+    for path in &record {
         match model.find(path, "value", Member::is_readable) {
-            Ok(found) => all.extend(found.into_iter().filter(|&it| seen.insert(it))),
+            Ok(found) => {
+                all.extend(found.into_iter().filter(|&it| model.presence(it) != Presence::Absent && seen.insert(it)))
+            }
             Err(_) => page.left_out.push(format!("The model that is followed over time has no value `{path}`.")),
         }
     }
@@ -47,8 +58,8 @@ fn recorded(page: &mut Page, model: &Model, record: &[String]) -> Vec<Instance> 
 }
 
 /// Those that are recorded, then the best candidates for a chart, then all else that the diagram shows.
-pub fn watched(page: &mut Page, model: &Model, record: &[String]) -> Vec<Watched> {
-    let recorded = recorded(page, model, record);
+pub fn watched(page: &mut Page, model: &Model) -> Vec<Watched> {
+    let recorded = recorded(page, model);
     let rated =
         model.members.iter().filter_map(|it| if let Kind::Rate(target, _) = &it.kind { Some(target) } else { None });
     let stores = model.iter().filter_map(|(id, _)| model.flow(id)).flat_map(|flow| flow.ends());
@@ -73,6 +84,10 @@ pub fn watched(page: &mut Page, model: &Model, record: &[String]) -> Vec<Watched
         Watched { instance, is_recorded, is_stepped, is_sampled, rank }
     };
     let shown = model.iter().filter(|&(id, it)| it.named && it.is_readable() && owner(model, id).is_some());
+    // What no part of the page would show stays out of the file.
+    let (hidden, is_chosen) = (page.report.hidden, page.is_chosen());
+    let has_lane = |it: &Member| matches!(it.kind, Kind::Step(_) | Kind::Transition(_) | Kind::Choice(_));
+    let shown = shown.filter(|(_, it)| !is_chosen || !hidden.diagram || !hidden.timeline && has_lane(it));
     let (mut others, mut all) = (Vec::new(), 0);
     for (id, member) in shown.filter(|(id, it)| !matches!(it.kind, Kind::Carried) || measured.contains(id)) {
         let count = member.instances();
@@ -94,9 +109,10 @@ pub fn watched(page: &mut Page, model: &Model, record: &[String]) -> Vec<Watched
     recorded.iter().map(|&instance| watch(instance, true)).chain(others).collect()
 }
 
-/// What the measures are taken of.
+/// What the measures of the model's own file are taken of.
 fn measured(model: &Model) -> Vec<MemberId> {
-    let read = model.measures.iter().flat_map(|&id| reads(Node::Member(&model[id])));
+    let own = model.measures.iter().filter(|&&id| model[id].span.file == FileId(0));
+    let read = own.flat_map(|&id| reads(Node::Member(&model[id])));
     let is_plain = |&id: &MemberId| match &model[id].kind {
         Kind::Statistic(_, of) => reads(Node::Expr(of)).len() == 1,
         kind => !matches!(kind, Kind::Transition(_)),
@@ -117,9 +133,9 @@ fn is_stepped(model: &Model, member: &Member) -> bool {
 }
 
 /// The positions of those that are recorded, or else of the best that change. A part has no more than a few.
-pub fn charts(model: &Model, watched: &[Watched], trails: &[Trail]) -> Vec<usize> {
+pub fn charts(page: &Page, model: &Model, watched: &[Watched], trails: &[Trail]) -> Vec<usize> {
     let recorded = watched.iter().take_while(|it| it.is_recorded).count();
-    if recorded > 0 {
+    if recorded > 0 || page.is_chosen() {
         return (0..recorded).collect();
     }
     let changing: Vec<_> =

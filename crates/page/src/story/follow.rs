@@ -7,19 +7,17 @@ use super::choose::Watched;
 use super::lanes::Lanes;
 use super::log::Log;
 use super::trail::Trail;
-use super::{Times, simulation};
+use super::{Times, is_traceable, traced};
 use crate::page::Page;
 use situa_engine::Progress;
 use situa_model::Ticks;
-use situa_study::{Error, Events, Results, Simulation, Study};
+use situa_study::{Error, Results, Simulation, Study};
 
 const SAMPLES: Ticks = 8192;
 /// The events of one replication that are always done again; of a long study, a tenth of all may be.
 const MOST_EVENTS: u64 = 50_000_000;
 const MOST_TRACED: u64 = 4_000_000;
 const MOST_READS: u64 = 10_000_000;
-/// The trace of one instant of a larger model would not fit in memory.
-const MOST_INSTANCES: u64 = 500_000;
 
 pub struct Followed<'a> {
     /// One for each value that is watched.
@@ -82,9 +80,11 @@ impl Reader<'_> {
 }
 
 /// The first are close together, so that a scout is stopped before the trace of a large model fills the memory.
+/// The others are uneven, since even ones would turn a short cycle into a long one.
 fn samples(times: Times) -> impl Iterator<Item = Ticks> {
     let first = (1..16).rev().map(move |halvings| times.after(1, SAMPLES << halvings));
-    [times.start].into_iter().chain(first).chain((1..=SAMPLES).map(move |step| times.after(step, SAMPLES)))
+    let others = (1..SAMPLES).map(move |step| times.within(step, SAMPLES, step));
+    [times.start].into_iter().chain(first).chain(others).chain([times.horizon])
 }
 
 pub fn follow<'a>(
@@ -96,10 +96,9 @@ pub fn follow<'a>(
     times: Times<'a>,
 ) -> Result<Followed<'a>, Error> {
     let instances: u64 = times.model.members.iter().map(|member| u64::from(member.instances())).sum();
-    let mut scout =
-        (instances <= MOST_INSTANCES).then(|| simulation(study, results, &[], Events::Trace)).transpose()?;
+    let mut scout = is_traceable(times.model).then(|| traced(study, results)).transpose()?;
     let mut traced_until = scout.is_none().then_some(0);
-    let (mut lanes, mut log, mut traced) = (Lanes::new(times), Log::new(times), 0);
+    let (mut lanes, mut log, mut lines) = (Lanes::new(times), Log::new(times), 0);
 
     let trails = watched.iter().enumerate().map(|(position, it)| {
         let slices = if it.is_recorded || position < 10 { 1000 } else { (12_000 / watched.len() as Ticks).min(500) };
@@ -118,12 +117,12 @@ pub fn follow<'a>(
         while let Some(run) = &mut scout {
             let (is_paused, now) = (matches!(run.advance(sample), Ok(Progress::Paused)), run.now());
             for event in run.take_events() {
-                traced += 1;
+                lines += 1;
                 reader.read(event.time - 1, &mut log, |it| !it.is_stepped);
                 reader.read(event.time, &mut log, |_| true);
                 lanes.add(&event);
             }
-            if (traced > MOST_TRACED || reader.reads > MOST_READS) && now < times.horizon {
+            if (lines > MOST_TRACED || reader.reads > MOST_READS) && now < times.horizon {
                 (scout, traced_until) = (None, Some(now));
             } else if !is_paused {
                 break;
@@ -136,8 +135,8 @@ pub fn follow<'a>(
     lanes.close(traced_until.unwrap_or(reader.time.max(0)));
     let work = match traced_until {
         Some(0) => (instances * results.events / results.count().max(1) as u64) as f64,
-        Some(until) => traced as f64 * times.horizon as f64 / until as f64,
-        None => traced as f64,
+        Some(until) => lines as f64 * times.horizon as f64 / until as f64,
+        None => lines as f64,
     };
     Ok(Followed { trails: reader.trails, lanes, log, traced_until, work })
 }

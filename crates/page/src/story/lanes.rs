@@ -1,23 +1,27 @@
-//! The lanes of the Gantt chart that only a trace can give: entities, processes, and what the director disabled.
+//! The lanes of the Gantt chart that only a trace can give: entities, processes, firings that take no time,
+//! and what the director disabled.
 
 use super::Times;
+use crate::activity::{Doing, Stays};
 use crate::diagram::part_kind;
 use crate::page::Page;
 use serde::Serialize;
 use situa_engine::{Event, Happening, ProcessState, Spot};
 use situa_model::{Instance, Ticks};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-/// An entity gets the first row that is free, and keeps it until it leaves.
+/// An entity that finds a free row when it is made keeps that until it leaves. Any other is never shown.
 const MOST_ROWS: usize = 20;
 const MOST_STAYS: usize = 20_000;
-/// Of processes, and of what is disabled.
-const MOST_LANES: usize = 12;
+/// Of each group but the entities.
+const MOST_LANES: usize = 20;
 const MOST_SPANS: usize = 1500;
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Gantt {
     pub lanes: Vec<Lane>,
+    /// How many entities got a row, and how many there were.
+    entities: (u64, u64),
     /// What a span can be: a name, and a kind that decides its look.
     labels: Vec<(String, &'static str)>,
 }
@@ -34,11 +38,16 @@ pub struct Lane {
     open: Option<(f64, usize, u64)>,
     #[serde(skip)]
     was_deferred: bool,
+    /// The firing that has its entity, and the transition of that.
+    #[serde(skip)]
+    firing: Option<(u64, Instance)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Label {
     At(Instance),
+    /// With a firing of that transition, which is not at work. The word says why.
+    HeldUp(Instance, &'static str),
     Fixed(&'static str, &'static str),
 }
 
@@ -50,7 +59,14 @@ pub struct Lanes<'a> {
     rows_until: Option<Ticks>,
     members: Vec<(Instance, Lane)>,
     labels: HashMap<Label, usize>,
-    lacks_rows: bool,
+    entities: (u64, u64),
+    /// Those that were there before a forecast began, and have been met.
+    older: HashSet<u64>,
+    /// The last instant at which a firing started, and those that started then.
+    started: (Ticks, HashSet<u64>),
+    lines: Stays,
+    /// The firing whose code is running, and its transition.
+    current: Option<(u64, Instance)>,
     lacks_lanes: bool,
 }
 
@@ -58,6 +74,13 @@ impl Lane {
     /// Gives whether that made a span. What lasts no time makes none.
     fn close(&mut self, now: f64) -> bool {
         let span = self.open.take().filter(|&(start, ..)| start < now);
+        // A wait that lasted no time leaves a stay in two pieces.
+        if let (Some((start, label, entity @ 1..)), Some(last)) = (span, self.spans.last_mut())
+            && (last.1, last.2, last.3) == (start, label, entity)
+        {
+            last.1 = now;
+            return false;
+        }
         self.spans.extend(span.map(|(start, label, entity)| (start, now, label, entity)));
         span.is_some()
     }
@@ -65,8 +88,21 @@ impl Lane {
 
 impl<'a> Lanes<'a> {
     pub fn new(times: Times<'a>) -> Self {
-        let (rows, members, labels) = Default::default();
-        Lanes { times, rows, stays: 0, rows_until: None, members, labels, lacks_rows: false, lacks_lanes: false }
+        let (rows, members, labels, entities, older, started) = Default::default();
+        Lanes {
+            times,
+            rows,
+            stays: 0,
+            rows_until: None,
+            members,
+            labels,
+            entities,
+            older,
+            started,
+            lines: Stays::of(times.model),
+            current: None,
+            lacks_lanes: false,
+        }
     }
 
     fn label(&mut self, label: Label) -> usize {
@@ -75,8 +111,27 @@ impl<'a> Lanes<'a> {
     }
 
     pub fn add(&mut self, event: &Event) {
+        self.follow_firing(event);
         match event.happening {
-            Happening::Move { entity, to, .. } if self.rows_until.is_none() => self.moved(event.time, entity, to),
+            Happening::Move { entity, from, to, born, .. } if self.rows_until.is_none() => {
+                if from == Spot::Outside {
+                    self.admit(event.time, entity, to);
+                } else if self.times.start > 0 && born <= self.times.start && self.older.insert(entity) {
+                    self.admit_older(entity, from);
+                }
+                self.moved(event.time, entity, to);
+            }
+            Happening::Start { firing } => {
+                if self.started.0 != event.time {
+                    self.started = (event.time, HashSet::new());
+                }
+                self.started.1.insert(firing);
+            }
+            Happening::End { firing } if self.started.0 == event.time && self.started.1.remove(&firing) => {
+                let Some((lane, now)) = self.lane("Firings", event.by, event.time) else { return };
+                let label = self.label(Label::Fixed("a firing that takes no time", "instant"));
+                self.members[lane].1.spans.push((now, now, label, 0));
+            }
             Happening::Process(state) => self.stepped(event.time, event.by, state),
             Happening::Enable { member, enabled } => {
                 let Some((lane, now)) = self.lane("Director", member, event.time) else { return };
@@ -91,26 +146,85 @@ impl<'a> Lanes<'a> {
         }
     }
 
+    /// An entity that is with a firing is shown to wait while that does.
+    fn follow_firing(&mut self, event: &Event) {
+        let (firing, why) = match event.happening {
+            Happening::Start { firing } | Happening::Proceed { firing } => {
+                self.current = Some((firing, event.by));
+                (firing, None)
+            }
+            Happening::Wait { firing } => {
+                self.current = None;
+                let doing = self.lines.at(event.span);
+                (
+                    firing,
+                    (doing == Doing::Waiting).then_some("waiting").or((doing == Doing::Blocked).then_some("blocked")),
+                )
+            }
+            Happening::End { .. } => return self.current = None,
+            Happening::Pace { firing, is_paused } => (firing, is_paused.then_some("paused")),
+            Happening::Preempt { firing, .. } => (firing, Some("paused")),
+            Happening::Regain { firing, .. } => (firing, None),
+            _ => return,
+        };
+        for row in 0..self.rows.len() {
+            let Some((_, transition)) = self.rows[row].firing.filter(|it| it.0 == firing) else { continue };
+            let label = self.label(why.map_or(Label::At(transition), |why| Label::HeldUp(transition, why)));
+            if let Some((.., entity)) = self.rows[row].open.filter(|open| open.1 != label) {
+                self.go_on(row, event.time, entity, Some(label));
+            }
+        }
+    }
+
+    fn label_of(&mut self, spot: Spot) -> Option<usize> {
+        match spot {
+            Spot::Outside => None,
+            Spot::Member(member) => Some(self.label(Label::At(member))),
+            Spot::Inside(_) => Some(self.label(Label::Fixed("in another entity", "place"))),
+        }
+    }
+
+    fn admit(&mut self, time: Ticks, entity: u64, spot: Spot) {
+        let row = self.rows.iter().position(|row| row.open.is_none()).unwrap_or(self.rows.len());
+        self.open_row(row, time, entity, spot);
+    }
+
+    /// It has been there since the start, so it needs a row that no other has had.
+    fn admit_older(&mut self, entity: u64, spot: Spot) {
+        if self.row_of(entity).is_none() {
+            self.open_row(self.rows.len(), self.times.start, entity, spot);
+        }
+    }
+
+    fn open_row(&mut self, row: usize, time: Ticks, entity: u64, spot: Spot) {
+        self.entities.1 += 1;
+        if let Some(label) = self.label_of(spot).filter(|_| row < MOST_ROWS) {
+            self.entities.0 += 1;
+            self.rows.resize_with(self.rows.len().max(row + 1), || Lane { group: "Entities", ..Lane::default() });
+            self.rows[row].open = Some((self.times.at(time), label, entity));
+        }
+    }
+
+    fn row_of(&self, entity: u64) -> Option<usize> {
+        self.rows.iter().position(|row| row.open.is_some_and(|(.., id)| id == entity))
+    }
+
     fn moved(&mut self, time: Ticks, entity: u64, to: Spot) {
+        let Some(row) = self.row_of(entity) else { return };
+        self.rows[row].firing = self.current.filter(|&(_, transition)| to == Spot::Member(transition));
+        let label = self.label_of(to);
+        self.go_on(row, time, entity, label);
+    }
+
+    /// Ends the stay of a row's entity, and begins its next unless it leaves.
+    fn go_on(&mut self, row: usize, time: Ticks, entity: u64, label: Option<usize>) {
         let now = self.times.at(time);
-        let own = self.rows.iter().position(|row| row.open.is_some_and(|(.., id)| id == entity));
-        self.stays += usize::from(own.is_some_and(|row| self.rows[row].close(now)));
+        self.stays += usize::from(self.rows[row].close(now));
+        self.rows[row].open = label.map(|label| (now, label, entity));
         if self.stays >= MOST_STAYS {
             self.rows_until = Some(time);
-            return self.rows.iter_mut().for_each(|row| _ = row.close(now));
+            self.rows.iter_mut().for_each(|row| _ = row.close(now));
         }
-        let label = match to {
-            Spot::Outside => return,
-            Spot::Member(member) => Label::At(member),
-            Spot::Inside(_) => Label::Fixed("in another entity", "place"),
-        };
-        let row = own.or_else(|| self.rows.iter().position(|row| row.open.is_none())).unwrap_or(self.rows.len());
-        if row == MOST_ROWS {
-            self.lacks_rows = true;
-            return;
-        }
-        self.rows.resize_with(self.rows.len().max(row + 1), || Lane { group: "Entities", ..Lane::default() });
-        self.rows[row].open = Some((now, self.label(label), entity));
     }
 
     /// The position of a member's lane and the time, if there is room for more in it.
@@ -166,13 +280,10 @@ impl<'a> Lanes<'a> {
 
     pub fn finish(mut self, page: &mut Page, traced_until: Option<Ticks>) -> Gantt {
         let (model, at) = (self.times.model, |time| self.times.at(time));
-        page.left_out.extend(
-            self.lacks_rows.then(|| format!("The timeline shows {MOST_ROWS} entities at a time; there were more.")),
-        );
-        page.left_out
-            .extend(self.lacks_lanes.then(|| {
-                "Some processes, or members that the director disables, have no lane in the timeline.".into()
-            }));
+        let rows = format!("The timeline shows {MOST_ROWS} entities at a time; there were more.");
+        page.left_out.extend((self.entities.0 < self.entities.1).then_some(rows));
+        let lanes = "Some processes, firings that take no time, or members that the director disables have no lane.";
+        page.left_out.extend(self.lacks_lanes.then(|| lanes.into()));
         if self.rows_until.is_some() || self.members.iter().any(|(_, lane)| lane.until.is_some()) {
             page.left_out.push("The busiest lanes of the timeline end early, and are hatched from there on.".into());
         }
@@ -188,9 +299,10 @@ impl<'a> Lanes<'a> {
         for (label, position) in self.labels {
             labels[position] = match label {
                 Label::At(member) => (model.path(member), part_kind(&model[member.member]).unwrap_or("place")),
+                Label::HeldUp(member, why) => (format!("{why} in {}", model.path(member)), "place"),
                 Label::Fixed(name, kind) => (name.into(), kind),
             };
         }
-        Gantt { lanes, labels }
+        Gantt { lanes, entities: self.entities, labels }
     }
 }

@@ -16,7 +16,7 @@ const MOST_BYTES: usize = 500;
 pub struct Entry {
     time: f64,
     text: String,
-    /// A note has none.
+    /// A note has none, and it is empty if the model's text is hidden.
     reason: Option<String>,
     lines: Lines,
 }
@@ -35,7 +35,10 @@ impl<'a> Log<'a> {
 
     pub fn add(&mut self, event: &Event) {
         let model = self.times.model;
+        let is_hidden = model.report.as_ref().is_some_and(|it| it.hidden.source);
         let (count, mut text, reason) = match (&event.happening, log::act(model, event)) {
+            (Happening::Note(_), _) if is_hidden => return,
+            (_, Some(act)) if is_hidden => (&mut self.acts, act, Some(String::new())),
             (Happening::Note(text), _) => (&mut self.notes, text.clone(), None),
             (_, Some(act)) => (&mut self.acts, act, Some(log::cause(model, event))),
             _ => return,

@@ -4,12 +4,15 @@
 //! the same page on any machine.
 
 mod bands;
+mod charts;
 mod choose;
+mod cycle;
 mod follow;
 mod lanes;
 mod log;
 mod trail;
 
+pub use charts::{Chart, chosen_charts, other_charts};
 pub use choose::check_record;
 
 use crate::blocks::all_shortened;
@@ -18,8 +21,9 @@ use crate::page::Page;
 use choose::Watched;
 use follow::Followed;
 use serde::Serialize;
-use situa_model::{Instance, Model, Ticks, Type};
-use situa_study::{Batch, Error, Events, Recording, Results, Simulation, Study, Watch, in_unit};
+use situa_model::{Instance, Model, PlaceUses, Ticks, Type};
+use situa_study::{Batch, Error, Events, Prepared, Recording, Results, Simulation, Study, Watch, in_unit};
+use std::sync::Arc;
 
 /// The most points that are kept as they are, over all the tracks.
 const EXACT_POINTS: usize = 80_000;
@@ -33,6 +37,11 @@ pub struct Story {
     /// The one that traces this replication.
     #[serde(skip)]
     pub command: String,
+    /// The model that is followed.
+    #[serde(skip)]
+    model: Arc<Model>,
+    /// The time of tick 0, from which the stretches of the tracks count.
+    origin: f64,
     start: f64,
     warmup: f64,
     end: f64,
@@ -40,6 +49,8 @@ pub struct Story {
     /// The positions of the tracks that have a chart from the start.
     charts: Vec<usize>,
     bands: Vec<bands::Bands>,
+    /// The percentiles between which bands are drawn.
+    band: (f64, f64),
     #[serde(flatten)]
     gantt: lanes::Gantt,
     log: Vec<log::Entry>,
@@ -68,12 +79,18 @@ struct Track {
     /// The part of the diagram that shows it.
     part: Option<u32>,
     kind: &'static str,
+    /// Its value is then how much of it is free.
+    is_resource: bool,
     /// The names of the values 0, 1, 2 and so on, if they are no numbers.
     names: Vec<String>,
     /// Whether it keeps each value until the next.
     stepped: bool,
     /// From this time on, some of its changes are missing.
     exact_until: Option<f64>,
+    /// From there on, only a few points of each stretch of this length are kept, with its least and its greatest.
+    stretch: f64,
+    #[serde(skip)]
+    instance: Instance,
     times: Vec<f64>,
     values: Vec<f64>,
 }
@@ -109,6 +126,13 @@ impl Times<'_> {
         self.start + (i128::from(self.horizon - self.start) * i128::from(step) / i128::from(steps)) as Ticks
     }
 
+    /// A moment within a step. Those of successive `turn`s spread evenly over their steps, and fall in with no cycle.
+    fn within(&self, step: Ticks, steps: Ticks, turn: Ticks) -> Ticks {
+        const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
+        let (from, to) = (self.after(step, steps), self.after(step + 1, steps));
+        from + ((to - from) as f64 * (0.5 + turn as f64 * GOLDEN_RATIO).fract()) as Ticks
+    }
+
     /// To eight or nine digits of the horizon.
     fn at(&self, ticks: Ticks) -> f64 {
         let clock = &self.model.clock;
@@ -118,38 +142,51 @@ impl Times<'_> {
 }
 
 impl Story {
-    pub fn has_charts(&self) -> bool {
-        !self.charts.is_empty()
-    }
-
     pub fn has_timeline(&self) -> bool {
         let has_lane = |track: &Track| ["step", "transition"].contains(&track.kind);
         !self.log.is_empty() || !self.gantt.lanes.is_empty() || self.tracks.iter().any(has_lane)
     }
 }
 
+/// The trace of one instant of a larger model would not fit in memory.
+pub fn is_traceable(model: &Model) -> bool {
+    model.members.iter().map(|member| u64::from(member.instances())).sum::<u64>() <= 500_000
+}
+
 /// For replications of one point, in which the members of these instances can be read.
-fn simulation(study: &Study, results: &Results, read: &[Instance], events: Events) -> Result<Simulation, Error> {
+fn prepared(study: &Study, results: &Results, read: &[Instance], events: Events) -> Result<Prepared, Error> {
     let mut names: Vec<_> = read.iter().map(|&it| results.model.path(Instance { number: 0, ..it })).collect();
     names.dedup();
     let recording = (!names.is_empty()).then_some(Recording { names, every: situa_study::Every::Time(1.0) });
     let watch = Watch { recording, events, ..Watch::default() };
-    let prepared = study.prepare(&Batch { seed: results.seed, watch, ..study.batch(results.point.clone()) })?;
+    study.prepare(&Batch { seed: results.seed, watch, ..study.batch(results.point.clone()) })
+}
+
+fn simulation_of(study: &Study, prepared: Prepared) -> Simulation {
     let memory = study.machine.memory() / study.machine.threads().max(2) as u64;
-    Ok(Simulation::new(prepared, memory, study.machine.interrupt.clone()))
+    Simulation::new(prepared, memory, study.machine.interrupt.clone())
+}
+
+fn simulation(study: &Study, results: &Results, read: &[Instance], events: Events) -> Result<Simulation, Error> {
+    Ok(simulation_of(study, prepared(study, results, read, events)?))
+}
+
+/// With every event, and the pauses of delays too.
+pub fn traced(study: &Study, results: &Results) -> Result<Simulation, Error> {
+    let mut prepared = prepared(study, results, &[], Events::Trace)?;
+    prepared.setup.tells_pauses = true;
+    Ok(simulation_of(study, prepared))
 }
 
 /// Follows a replication of the first point, and makes bands for each. There is none if no time passes in it.
-pub fn story(
-    page: &mut Page,
-    study: &Study,
-    points: &[(String, &Results)],
-    record: &[String],
-) -> Result<Option<Story>, Error> {
+pub fn story(page: &mut Page, study: &Study, points: &[(String, &Results)]) -> Result<Option<Story>, Error> {
     let (subject, results) = &points[0];
     let model = &*results.model;
     let Some(&replication) = results.replications.first().or(results.failed.first()) else { return Ok(None) };
-    let watched = choose::watched(page, model, record);
+    let watched = choose::watched(page, model);
+    if watched.is_empty() && page.report.hidden.timeline {
+        return Ok(None);
+    }
     let instances: Vec<_> = watched.iter().map(|it| it.instance).collect();
     let starter = simulation(study, results, &instances, Events::Log)?;
     let horizon = follow::horizon(page, &starter, results, replication);
@@ -167,15 +204,16 @@ pub fn story(
             model.clock.show(until)
         ));
     }
-    let charts = choose::charts(model, &watched, &trails);
-    let charted: Vec<_> = charts.iter().map(|&position| instances[position]).collect();
+    let charts = choose::charts(page, model, &watched, &trails);
+    let charted: Vec<_> = charts.iter().map(|&position| (instances[position], &trails[position])).collect();
     let bands = bands::bands(page, study, points, &instances, &charted, work, times)?;
     if study.machine.is_interrupted() {
         page.left_out.push("The work was interrupted, so nothing is shown over time.".into());
         return Ok(None);
     }
     let most_exact = trail::fair_share(trails.iter().map(|trail| trail.exact_count()), EXACT_POINTS);
-    let track = |(watched, trail)| track(watched, trail, most_exact, traced_until, times);
+    let uses = PlaceUses::of(model);
+    let track = |(watched, trail)| track(watched, trail, most_exact, traced_until, &uses, times);
     let tracks: Vec<_> = watched.iter().zip(trails).map(track).collect();
     if tracks.iter().any(|track| track.exact_until.is_some()) {
         let text = "Values that change very often are thinned, keeping their peaks and largest jumps. In the replay \
@@ -187,14 +225,17 @@ pub fn story(
         subject: subject.clone(),
         replication,
         command: study.repeat_command(&results.point, results.seed, replication),
+        model: results.model.clone(),
+        origin,
+        band: page.band(),
         start: times.at(times.start),
         warmup: times.at(starter.setup().warmup),
         end: times.at(horizon),
         tracks,
         charts,
         bands,
-        gantt: lanes.finish(page, traced_until),
-        log: log.finish(page),
+        gantt: if page.report.hidden.timeline { Default::default() } else { lanes.finish(page, traced_until) },
+        log: if page.report.hidden.timeline { vec![] } else { log.finish(page) },
     }))
 }
 
@@ -203,9 +244,11 @@ fn track(
     trail: trail::Trail,
     most_exact: usize,
     traced_until: Option<Ticks>,
+    uses: &PlaceUses,
     times: Times,
 ) -> Track {
     let (model, id) = (times.model, watched.instance.member);
+    let stretch = model.clock.in_unit(trail.slice());
     let (member, (points, thinned_from)) = (&model[id], trail.finish(most_exact));
     let exact_until = [thinned_from, traced_until, watched.is_sampled.then_some(0)].into_iter().flatten().min();
     Track {
@@ -213,11 +256,14 @@ fn track(
         unit: member.unit.as_ref().map(|unit| unit.name.clone()),
         part: owner(model, id).map(|part| part.0),
         kind: crate::diagram::part_kind(member).unwrap_or("value"),
+        is_resource: uses.is_resource(id),
         names: match member.ty {
             Type::Bool => vec!["false".into(), "true".into()],
             Type::Enum(names) => model[names].values.clone(),
             _ => vec![],
         },
+        stretch,
+        instance: watched.instance,
         stepped: watched.is_stepped,
         exact_until: exact_until.map(|ticks| times.at(ticks)),
         times: points.iter().map(|&(ticks, _)| times.at(ticks)).collect(),

@@ -14,6 +14,9 @@ pub struct Trail {
     slice: Ticks,
     thinned: Vec<Point>,
     open: Option<Slice>,
+    /// The length of the stretches of the bands, and the least and the greatest of each so far.
+    stretch: Ticks,
+    peaks: Vec<[Point; 2]>,
 }
 
 #[derive(Clone, Copy)]
@@ -53,6 +56,8 @@ impl Trail {
             slice: horizon / slices + 1,
             thinned: vec![],
             open: None,
+            stretch: horizon / super::bands::STRETCHES + 1,
+            peaks: vec![],
         }
     }
 
@@ -61,6 +66,12 @@ impl Trail {
         let before = self.open.map(|slice| slice.last);
         if self.is_stepped && before.is_some_and(|before| same(before.1, point.1)) {
             return;
+        }
+        match self.peaks.last_mut().filter(|[least, _]| least.0 / self.stretch == point.0 / self.stretch) {
+            Some([least, _]) if point.1 < least.1 || least.1.is_nan() => *least = point,
+            Some([_, most]) if point.1 > most.1 || most.1.is_nan() => *most = point,
+            Some(_) => {}
+            None => self.peaks.push([point; 2]),
         }
         self.is_full |= self.exact.len() >= self.room;
         if !self.is_full {
@@ -94,6 +105,16 @@ impl Trail {
         let mut points = [first, last, least, most, before, after];
         points.sort_by_key(|point| point.0);
         points.chunk_by(|a, b| a.0 == b.0).for_each(|equal| push(&mut self.thinned, equal[0]));
+    }
+
+    /// The length of the slices in which it is thinned.
+    pub fn slice(&self) -> Ticks {
+        self.slice
+    }
+
+    /// When it is at its least and its greatest within each stretch of the bands.
+    pub fn peaks(&self) -> impl Iterator<Item = Ticks> {
+        self.peaks.iter().flatten().map(|point| point.0)
     }
 
     pub fn changes(&self) -> bool {

@@ -76,7 +76,8 @@ impl Finding for Studied {
     fn page(&self, answer: &crate::Answer, record: &[String]) -> Result<String, Error> {
         let study = answer.study()?;
         Studied::check_record(&study, &self.question, record)?;
-        situa_page::answer(&study, &self.question, &self.answer, record)
+        let remarks = answer.remarks.iter().map(crate::Message::for_page).collect();
+        situa_page::answer(&study, &self.question, &self.answer, record, remarks)
     }
 
     fn studied(&self) -> Option<&Studied> {

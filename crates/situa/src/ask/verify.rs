@@ -87,6 +87,9 @@ impl Finding for Verification {
     }
 
     fn page(&self, answer: &Answer, _: &[String]) -> Result<String, Error> {
-        Ok(situa_page::verify(&answer.model.source.path, &self.command, &self.verdicts, &self.sources))
+        let (path, remarks) =
+            (&answer.model.source.path, answer.remarks.iter().map(crate::Message::for_page).collect());
+        let study = (Format::of(path) != Format::Pnml).then(|| answer.model.study()).transpose()?;
+        Ok(situa_page::verify(path, &self.command, &self.verdicts, &self.sources, study.as_ref(), remarks))
     }
 }

@@ -25,6 +25,10 @@ pub enum ReportLineKind {
     Show(Vec<Path>),
     /// `chart queue, stay`
     Chart(Vec<Path>),
+    /// `chart queue by hour`
+    ChartByHour(Vec<Path>),
+    /// `chart queue by weekday`
+    ChartByWeekday(Vec<Path>),
     /// `chart level with gauge`
     ChartWith { value: Path, series: Path },
     /// `chart cost against stay`

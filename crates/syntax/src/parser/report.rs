@@ -13,6 +13,8 @@ const LINES: Keywords = &[
     ("hide", "hide source"),
 ];
 
+const CYCLES: Keywords = &[("hour", "chart queue by hour"), ("weekday", "chart queue by weekday")];
+
 const PARTS: Keywords = &[
     ("source", "hide source"),
     ("diagram", "hide diagram"),
@@ -55,6 +57,11 @@ impl Parser<'_> {
             ReportLineKind::ChartWith { value: paths.remove(0), series: self.path()? }
         } else if paths.len() == 1 && self.eat("against") {
             ReportLineKind::ChartAgainst { y: paths.remove(0), x: self.path()? }
+        } else if self.eat("by") {
+            match self.keyword(CYCLES, "a cycle")? {
+                "hour" => ReportLineKind::ChartByHour(paths),
+                _ => ReportLineKind::ChartByWeekday(paths),
+            }
         } else {
             ReportLineKind::Chart(paths)
         })
