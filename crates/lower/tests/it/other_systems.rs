@@ -22,7 +22,9 @@ fn compile_every_case(triple: &'static str, features: &'static [&str]) {
         let mut compiled = 0;
         for case in files.filter(|it| it.extension().is_some_and(|it| it == "situa")) {
             // Some cases are about an error.
-            let Some(model) = situa_check::check(case.to_str().unwrap(), &Disk, &Settings::default()).model else { continue };
+            let Some(model) = situa_check::check(case.to_str().unwrap(), &Disk, &Settings::default()).model else {
+                continue;
+            };
             let Ok(lowered) = lower(Arc::new(model), &Options::default()) else { continue };
             let size = lowered.size_on(triple, features);
             assert!(size.as_ref().is_ok_and(|&bytes| bytes > 0), "{}: {size:?}", case.display());
