@@ -277,7 +277,7 @@ pub mod pace {
     pub const DUE: usize = 8;
     /// How many of the firing's holdings are [`super::holding::LOST`].
     pub const ASIDE: usize = 9;
-    /// The reactor that looks again when the firing has them back, or 0.
+    /// The reactor that looks again when the firing has them back, or 0. A sensor also looks when it loses them.
     pub const CLAIM: usize = 10;
     /// The chain of the firing's [`super::ticket`]s.
     pub const TICKETS: usize = 11;

@@ -2,7 +2,8 @@
 
 use crate::State;
 use crate::helper::{Fallible, Word};
-use crate::layout::{alarm, contest, holding, link, node, pace, tree};
+use crate::layout::{alarm, contest, holding, link, node, pace, reactor, tree};
+use crate::program::Role;
 use crate::tree::key;
 use situa_model::Instance;
 
@@ -144,6 +145,10 @@ impl State {
         self.list_holding(holding)?;
         self.pause_pace(frame);
         self.memory[frame + pace::ASIDE] += 1;
+        let watcher = self.memory.link(frame + pace::CLAIM);
+        if watcher != 0 && self.program.reactors[reactor::number(watcher)].role == Role::Sensor {
+            self.mark(watcher);
+        }
         match self.memory.link(contest + contest::WAITS) {
             0 => {}
             waits => self.join_waits(frame + pace::TICKETS, waits)?,

@@ -56,6 +56,7 @@ pub fn can_fail(model: &Model, member: &Member, expr: &Expr) -> bool {
             Kind::Param(_) | Kind::Variable(_) | Kind::Table(_) | Kind::Equation(..) | Kind::Series(_) => {
                 !in_range(source)
             }
+            Kind::Place(Place { content: Content::Amount(_), .. }) => !in_range(source),
             _ => true,
         },
         ExprKind::Product(factors) => factors.iter().any(|(divides, by)| *divides && by.as_constant().is_none()),

@@ -17,6 +17,7 @@ mod put;
 mod queueing;
 mod regain;
 mod resource;
+mod roll;
 mod route;
 mod routing;
 mod search;

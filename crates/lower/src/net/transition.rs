@@ -3,6 +3,7 @@
 use super::PlaceAt;
 use super::claimant::{Claimant, Purpose, Why};
 use super::delay::is_steered;
+use super::roll::Turn;
 use super::search::{tier_of, watch_claim};
 use crate::code::Code;
 use crate::lowering::{Lowering, Signature};
@@ -64,10 +65,12 @@ impl<'a, 'b> Code<'a, 'b> {
         let (why, [attempt, unmet, full, end]) = (Why(b.empty_slot(Type::Int)), [(); 4].map(|()| b.label()));
         let (claim, wants) = (&transition.opening, || self.reactor(opening) + reactor::WANTS);
         let plan = self.plan_claim(claim, opening, None);
-        self.all.watch(opening, |watch| {
-            watch.exprs(self.member.gate.iter().chain(&transition.servers));
-            watch_claim(watch, self.model, claim, &plan.unwatched);
-        });
+        if self.keep_roll(claim, &plan, opening, Turn::Opening(transition)).is_none() {
+            self.all.watch(opening, |watch| {
+                watch.exprs(self.member.gate.iter().chain(&transition.servers));
+                watch_claim(watch, self.model, claim, &plan.unwatched);
+            });
+        }
         let sleeper = (!plan.of_claimant.is_empty()).then(|| self.sleeper(plan.of_claimant));
         let priority = || claim.priority.as_ref().map_or(b.float(0.0), |priority| self.priority(priority));
         let claimant = Claimant {
@@ -155,7 +158,7 @@ impl<'a, 'b> Code<'a, 'b> {
         }
     }
 
-    fn require_server(&self, transition: &'a Transition, full: Label) {
+    pub(super) fn require_server(&self, transition: &'a Transition, full: Label) {
         if let Some(servers) = &transition.servers {
             let servers = if self.motion(servers).moves() {
                 self.whole_steps(self.b.float(0.0), servers)

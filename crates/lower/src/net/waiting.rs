@@ -25,6 +25,7 @@ use super::claimant::{Claimant, Purpose, Why};
 use super::index::sort_key;
 use super::index_plan::conjuncts;
 use super::resource::Needs;
+use super::roll::Turn;
 use super::search::{Found, tier_of, watch_claim, watch_condition};
 use crate::code::{Code, values};
 use crate::facts::outer_locals;
@@ -74,6 +75,8 @@ struct Queue<'c, 'a, 'b> {
     code: &'c Code<'a, 'b>,
     records: Records,
     reactors: Reactors,
+    /// The sensors that keep the instances on a [roll](super::roll), if there is one.
+    roll: Option<Reactors>,
     /// Where the firing's node lies in its frame.
     node: usize,
     /// With `within`, or sleep at the `until`: where its alarm lies, which its node among the expired follows.
@@ -249,17 +252,25 @@ impl<'c, 'a, 'b> Queue<'c, 'a, 'b> {
     fn of(code: &'c Code<'a, 'b>, demand: &Demand<'a, 'b, '_>) -> Self {
         let give_up = demand.claim.and_then(|claim| claim.give_up.as_deref());
         let reactors = code.all.reactors(demand.key, code.id, Role::Claim);
+        let records = code.waiting_records(demand.key, demand.span, SIZE, |record| {
+            [QUEUE, EXPIRED].into_iter().for_each(|queue| code.all.preset(record + queue + tree::KEYS, 2));
+        });
+        let queues = Records { first: records.first + QUEUE, ..records };
+        let changing = demand.claim.and_then(|claim| code.changing_priority(claim));
+        let first_stands_for_all = demand.is_same_for_all && changing.is_none();
+        let claim = demand.claim.filter(|_| first_stands_for_all);
+        let turn = Turn::Queued { queues, may_be_preempted: code.body.preemptible.get() };
+        let roll = claim.and_then(|claim| code.keep_roll(claim, &demand.plan, reactors, turn));
         code.all.watch(reactors, |watch| {
-            (demand.watch)(watch, &demand.plan.unwatched);
+            if roll.is_none() {
+                (demand.watch)(watch, &demand.plan.unwatched);
+            }
             if let Some(until) = give_up.and_then(|it| it.until.as_ref()) {
                 watch_condition(watch, until, &demand.plan.unwatched);
             }
         });
-        let records = code.waiting_records(demand.key, demand.span, SIZE, |record| {
-            [QUEUE, EXPIRED].into_iter().for_each(|queue| code.all.preset(record + queue + tree::KEYS, 2));
-        });
         if let Some(claim) = demand.claim {
-            code.census_of_firings(claim, Records { first: records.first + QUEUE, ..records });
+            code.census_of_firings(claim, queues);
         }
         let Plan { of_claimant, of_quitter, .. } = &demand.plan;
         if !of_claimant.is_empty() {
@@ -279,7 +290,8 @@ impl<'c, 'a, 'b> Queue<'c, 'a, 'b> {
             claimant: (!of_claimant.is_empty()).then(|| sleeper("claimant", of_claimant)),
             quitter: of_quitter.as_ref().map(|hurdles| sleeper("quitter", hurdles)),
             needs: Needs::of(code, demand.claim),
-            changing: demand.claim.and_then(|claim| code.changing_priority(claim)),
+            changing,
+            roll,
             own_priority: demand.claim.and_then(|claim| claim.priority.as_ref().filter(|it| !claim.is_read_by(it))),
         }
     }
@@ -300,6 +312,10 @@ impl<'c, 'a, 'b> Queue<'c, 'a, 'b> {
 
     fn mark(&self) {
         self.code.mark_for(reactor::INPUT | reactor::WAITER, self.code.reactor(self.reactors), false);
+    }
+
+    fn review_roll(&self) {
+        self.roll.inspect(|&sensors| self.code.mark(self.code.reactor(sensors), false));
     }
 
     /// Has the claim marked again by what it reads, or if nobody waits, only by the next who joins.
@@ -339,9 +355,10 @@ impl<'c, 'a, 'b> Queue<'c, 'a, 'b> {
             self.mark();
         });
         (self.record() + WAITING).increase(1);
+        self.review_roll();
         self.needs.join();
         if code.body.preemptible.get() {
-            (frame + pace::CLAIM).store(code.reactor(self.reactors));
+            (frame + pace::CLAIM).store(code.reactor(self.roll.unwrap_or(self.reactors)));
         }
         code.notify_strict_places();
         let Some(part) = self.patience else { return };
@@ -421,6 +438,7 @@ impl<'c, 'a, 'b> Queue<'c, 'a, 'b> {
         if code.body.preemptible.get() {
             (frame + pace::CLAIM).store(0);
         }
+        self.review_roll();
         self.needs.leave(self.since());
         (self.record() + WAITING).increase(-1);
         let first = |tree: usize| (self.record() + tree + tree::FIRST).load();

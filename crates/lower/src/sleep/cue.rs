@@ -25,6 +25,12 @@ pub enum Bound<'a> {
     Of(&'a Expr),
     /// An amount, less the allowance for rounding.
     Amount(&'a Expr),
+    /// What the other terms of a comparison of sums leave for this one, with an allowance for rounding.
+    Rest {
+        condition: &'a Expr,
+        term: &'a Expr,
+        is_least: bool,
+    },
     /// That of the firing.
     Priority,
 }
@@ -63,6 +69,9 @@ impl<'a> Cue<'a> {
     pub fn bound(self) -> Option<&'a Expr> {
         match self {
             Cue::Rise(_, Bound::Of(bound) | Bound::Amount(bound)) | Cue::Fall(_, Bound::Of(bound)) => Some(bound),
+            Cue::Rise(_, Bound::Rest { condition, .. }) | Cue::Fall(_, Bound::Rest { condition, .. }) => {
+                Some(condition)
+            }
             Cue::Equal(_, bound) | Cue::Key(_, bound) => Some(bound),
             _ => None,
         }
@@ -114,6 +123,15 @@ fn terms<'a>(expr: &'a Expr, is_negated: bool, found: &mut Vec<(bool, &'a Expr)>
     }
 }
 
+/// As `terms`, for the left side of a comparison less the right.
+pub fn terms_of_comparison(condition: &Expr) -> Vec<(bool, &Expr)> {
+    let ExprKind::Compare(_, left, right) = &condition.kind else { unreachable!("it compares") };
+    let mut all = vec![];
+    terms(left, false, &mut all);
+    terms(right, true, &mut all);
+    all
+}
+
 impl<'a> Code<'a, '_> {
     /// Whether it can change with no event.
     pub fn drifts(&self, expr: &Expr) -> bool {
@@ -149,6 +167,7 @@ impl<'a> Code<'a, '_> {
                 let how = if wanted { *how } else { opposite(*how) };
                 self.threshold(how, left, right)
                     .or_else(|| self.threshold(mirrored(how), right, left))
+                    .or_else(|| self.threshold_in_sum(how, condition))
                     .or_else(|| self.truth_cues(condition, wanted))
             }
             _ => self.truth_cues(condition, wanted),
@@ -176,6 +195,25 @@ impl<'a> Code<'a, '_> {
             Comparison::Less | Comparison::LessOrEqual => vec![fall],
         });
         cues.extend(self.changes(bound, true)?);
+        Some(cues)
+    }
+
+    /// For a comparison of sums in which one term alone can change, such as `load + job.work <= limit`.
+    fn threshold_in_sum(&self, how: Comparison, condition: &'a Expr) -> Option<Vec<Cue<'a>>> {
+        let all = terms_of_comparison(condition);
+        let is_moment = |kind: &ExprKind| matches!(kind, ExprKind::Field(_, Field::Born | Field::Entered));
+        if Node::Expr(condition).any_expr(is_moment) || all.iter().any(|(_, term)| self.is_linear(term)) {
+            return None;
+        }
+        let changing: Vec<_> = all.into_iter().filter(|(_, term)| !self.all.facts.is_settled(term)).collect();
+        let [(is_subtracted, term)] = changing[..] else { return None };
+        let is_least = match if is_subtracted { mirrored(how) } else { how } {
+            Comparison::Greater | Comparison::GreaterOrEqual => true,
+            Comparison::Less | Comparison::LessOrEqual => false,
+            Comparison::Equal | Comparison::NotEqual => return None,
+        };
+        let ((gauge, mut cues), bound) = (self.gauge(term)?, Bound::Rest { condition, term, is_least });
+        cues.push(if is_least { Cue::Rise(gauge, bound) } else { Cue::Fall(gauge, bound) });
         Some(cues)
     }
 

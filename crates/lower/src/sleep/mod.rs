@@ -9,6 +9,6 @@ mod quick;
 mod sleeper;
 mod waitlist;
 
-pub use cue::{Bound, Cue, Gauge, reads_index};
+pub use cue::{Bound, Cue, Gauge, reads_index, reads_locals};
 pub use plan::{Hurdle, MANY, Plan, address_of};
 pub use sleeper::{Sleeper, size_of_sleeper};

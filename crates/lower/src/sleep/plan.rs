@@ -178,7 +178,7 @@ impl<'a> Code<'a, '_> {
     }
 
     /// Whether anything that a search reads can change with no event, apart from some hurdles.
-    fn claim_drifts(&self, claim: &'a Claim, is_first: bool, hurdles: &[usize]) -> bool {
+    pub fn claim_drifts(&self, claim: &'a Claim, is_first: bool, hurdles: &[usize]) -> bool {
         let drifts = |condition: &'a Expr| {
             conjuncts(Some(condition)).into_iter().any(|it| !hurdles.contains(&address_of(it)) && self.drifts(it))
         };

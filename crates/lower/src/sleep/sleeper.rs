@@ -1,6 +1,6 @@
 //! The code of a sleeper: meeting a hurdle, falling asleep at it, and walking over those who are awake.
 
-use super::cue::{Bound, Cue, Gauge};
+use super::cue::{Bound, Cue, Gauge, terms_of_comparison};
 use super::plan::{Hurdle, address_of};
 use super::waitlist::Waitlists;
 use crate::code::{Code, values};
@@ -211,6 +211,16 @@ impl<'a, 'b> Code<'a, 'b> {
         match bound {
             Bound::Fixed(value) => self.b.float(value),
             Bound::Of(expr) => self.number(expr),
+            Bound::Rest { condition, term, is_least } => {
+                let (all, zero) = (terms_of_comparison(condition), self.b.float(0.0));
+                let is_subtracted = all.iter().any(|&(minus, it)| minus && std::ptr::eq(it, term));
+                let others = all.iter().filter(|(_, it)| !std::ptr::eq(*it, term));
+                let (rest, size) = others.fold((zero, zero), |(rest, size), &(minus, other)| {
+                    let value = self.number(other);
+                    (if minus == is_subtracted { rest - value } else { rest + value }, size + value.max(-value))
+                });
+                if is_least { rest - size * ROUNDING } else { rest + size * ROUNDING }
+            }
             Bound::Priority => self.priority_of(self.frame()),
             // The allowance is at most a millionth of the amount.
             Bound::Amount(expr) => self.number(expr) * (1.0 - 2e6 * ROUNDING),

@@ -57,6 +57,8 @@ const CLAIMS: &[&str] = &[
     "when turn == job.to",
     "when job.to + size / 2 < turn",
     "when count(orders) >= 8 * job.to",
+    "when count(orders) + job.amount - 8 * job.to >= 0",
+    "when size - stock < job.amount - 3 * job.to",
     "when now >= job.due",
     "when now - job.born > job.amount or turn == job.to",
 ];
@@ -95,6 +97,22 @@ fn an_instance_is_asked_only_about_its_own() {
         "transition t[i in 1..size] { let m = uniform_int(1, size); when asked(i) > 0; hold 1 of machine[m]; delay 1 }",
     ] {
         assert_in_step(members);
+    }
+}
+
+#[test]
+fn of_many_instances_that_share_something_only_the_first_is_asked() {
+    for body in [
+        "delay exponential(1); when asked(0) > 0; hold 1 of crew",
+        "delay exponential(1); hold 1 of machine[i]; when asked(0) > 0; hold 1 of crew; priority mod(i, 3)",
+        "servers 1; when asked(0) > 0; take job from orders",
+        "servers 1; take job from inbox[i]; when asked(0) > 0; hold 1 of crew",
+    ] {
+        assert_in_step(&format!(
+            "place crew = size / 2
+            place inbox[1..size]: Job = 8 of Job
+            transition t[i in 1..size] {{ {body}; delay exponential(0.7) }}"
+        ));
     }
 }
 

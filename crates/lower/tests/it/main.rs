@@ -9,6 +9,7 @@ mod harness;
 mod look_ahead;
 mod oracles;
 mod other_systems;
+mod random_crowds;
 mod random_models;
 mod random_waits;
 mod shared_code;

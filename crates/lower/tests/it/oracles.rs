@@ -2,7 +2,7 @@
 
 use crate::harness::{Way, check, finish, prepare};
 use crate::random_models::{Author, seeds};
-use crate::random_waits;
+use crate::{random_crowds, random_waits};
 use situa_engine::Progress;
 use situa_model::Model;
 use std::ops::Range;
@@ -28,6 +28,11 @@ fn all_ways_tell_the_same_story() {
 #[test]
 fn those_who_sleep_are_served_as_if_all_were_asked() {
     compare_all_ways(random_waits::Author::model, seeds(0..30));
+}
+
+#[test]
+fn many_instances_that_share_something_are_served_as_if_all_were_asked() {
+    compare_all_ways(random_crowds::model, seeds(0..12));
 }
 
 fn compare_all_ways(author: fn(u64) -> String, seeds: Range<u64>) {

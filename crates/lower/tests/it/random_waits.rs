@@ -49,6 +49,10 @@ const CONDITIONS: &[&str] = &[
     "count(orders) > #.size",
     "count(kits[#.to]) >= #.rank",
     "2 * stock - turn >= #.size",
+    "stock + 0.1 * #.size >= 3.3",
+    "#.size - turn > 1",
+    "not (4 - #.rank < #.size + level[#.to])",
+    "#.size + sum(other.size for other in orders) <= 20",
     "level[#.to] >= #.size",
     "level[#.to] == #.rank",
     "#.size > level[#.next]",
@@ -109,6 +113,7 @@ const LINES: &[&str] = &[
 const OWN_CONDITIONS: &[&str] = &[
     "turn == i",
     "turn != i",
+    "turn + i < 7",
     "count(orders) > i",
     "stock < need[i]",
     "turn == target[i]",
