@@ -72,6 +72,10 @@ test("a pinned result gives the paired difference", async (t) => {
       parseFloat(await difference("quantile(w, 90%)").textContent()) - (parseFloat(present) - parseFloat(pinned)),
     ) <= 1.5,
   );
+  const pinLine = tab.page.locator(".pin-line");
+  await tab.shows(pinLine, "Pinned: as written");
+  await tab.button("Write into text").click();
+  await tab.shows(pinLine, "Pinned: an earlier text");
   await tab.button("Unpin").click();
   assert.equal(await difference("y").count(), 0);
 });
@@ -107,6 +111,29 @@ measure y = a + share + list[2] + (if flag then 100 else 0) + outer.k
   await tab.hasValue("y", "50,113.5");
   await tab.replace("a = 7", "a = 8");
   await tab.hasValue("y", "50,112.5");
+});
+
+test("a knob keeps the unit that it is written in", async (t) => {
+  const model = (a, b, c) =>
+    `time in min\nparam a = ${a} between 30 min and 4 h\nparam b = ${b}\nparam c = ${c}\nmeasure y in h = a + b + c\n`;
+  const { tab, page } = await studioOf(t, model("2 h", "1 day", "0 h"));
+  const slider = page.getByRole("slider", { name: "a", exact: true });
+  assert.deepEqual(await slider.evaluate((it) => [it.min, it.value, it.max]), ["0.5", "2", "4"]);
+  await slider.fill("3");
+  await tab.enter("Value of b", "2");
+  await tab.enter("Value of c", "5");
+  await tab.hasValue("y", "56");
+  await tab.button("Write into text").click();
+  await tab.hasText(model("3 h", "2 day", "5 h"));
+});
+
+test("on a laptop's screen the flagship's names can be read, and its lines are whole", async (t) => {
+  const tab = await (await new Site(t, {}).start()).open();
+  await tab.page.getByRole("button", { name: /^mine and lake/ }).click();
+  await tab.button("object pit").waitFor();
+  const picture = tab.page.locator(".stage .frame > svg");
+  assert.ok((await picture.evaluate((it) => it.getScreenCTM().a)) >= 0.55);
+  assert.equal(await tab.page.locator(".cm-scroller").evaluate((it) => it.scrollWidth - it.clientWidth), 0);
 });
 
 test("the diagram keeps still while one types, and is marked as old while the text has an error", async (t) => {

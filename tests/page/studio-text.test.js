@@ -114,7 +114,7 @@ test("edits that are made while the connection is lost reach the server afterwar
   await tab.replace("x = 3", "x = 4");
   await tab.shows(notice(tab), /only in this browser/);
   await page.close();
-  const later = await (await site.start("m.situa", "--port", site.address.port)).open();
+  const later = await (await site.start("m.situa")).open();
   await later.hasValue("y", "4");
   await isKept(site, MODEL.replace("1", "4"));
 });

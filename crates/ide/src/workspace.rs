@@ -5,6 +5,7 @@ use crate::{Completions, Hover, Place, Problem, Signature, Symbol, Token, with_s
 use situa_check::{Files, Sheets, plain};
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -43,6 +44,8 @@ impl Kept {
 enum Version {
     /// The number of the change.
     Unsaved(u64),
+    /// The hash of a text that is edited elsewhere.
+    Elsewhere(u64),
     Saved {
         length: u64,
         modified: Option<SystemTime>,
@@ -56,13 +59,22 @@ struct Store {
     changes: u64,
     /// See [`Workspace::confined_to`].
     folder: Option<PathBuf>,
+    /// See [`Workspace::with_unsaved`].
+    elsewhere: Option<fn(&Path) -> Option<String>>,
     saved: RefCell<HashMap<PathBuf, (Version, Arc<[u8]>)>>,
 }
 
 impl Store {
+    fn edited_elsewhere(&self, path: &Path) -> Option<String> {
+        self.elsewhere?(path)
+    }
+
     fn version(&self, path: &Path) -> Version {
-        match (self.unsaved.get(path), fs::metadata(path)) {
-            (Some(&(change, _)), _) => Version::Unsaved(change),
+        if let Some(&(change, _)) = self.unsaved.get(path) {
+            return Version::Unsaved(change);
+        }
+        match (self.edited_elsewhere(path), fs::metadata(path)) {
+            (Some(text), _) => Version::Elsewhere(BuildHasherDefault::<DefaultHasher>::new().hash_one(text)),
             (None, Ok(file)) => Version::Saved { length: file.len(), modified: file.modified().ok() },
             (None, Err(_)) => Version::Missing,
         }
@@ -71,6 +83,9 @@ impl Store {
     fn bytes(&self, path: &Path, version: Version) -> io::Result<Arc<[u8]>> {
         if let Some((_, text)) = self.unsaved.get(path) {
             return Ok(encoded(text));
+        }
+        if let Some(text) = self.edited_elsewhere(path) {
+            return Ok(encoded(&text));
         }
         if let Some((_, bytes)) = self.saved.borrow().get(path).filter(|(known, _)| *known == version) {
             return Ok(bytes.clone());
@@ -115,6 +130,12 @@ impl Workspace {
         let mut workspace = Workspace::default();
         workspace.store.folder = Some(folder);
         workspace
+    }
+
+    /// Where the function has a text for a file that is not open here, that stands in for the one on the disk.
+    pub fn with_unsaved(mut self, unsaved: fn(&Path) -> Option<String>) -> Workspace {
+        self.store.elsewhere = Some(unsaved);
+        self
     }
 
     /// Lays a text over a file, which need not exist.

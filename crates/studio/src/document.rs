@@ -16,7 +16,7 @@ const DRAFT_ENDING: &str = ".unsaved.situa";
 const DRAFT_HEAD: &str = "# Unsaved edits of Situa's studio, format 1, to the text with the stamp ";
 
 /// Tells texts apart.
-type Stamp = u32;
+pub type Stamp = u32;
 
 pub struct Document {
     file: PathBuf,
@@ -27,7 +27,7 @@ pub struct Document {
 #[derive(Clone, PartialEq, Serialize)]
 pub struct View {
     text: String,
-    stamp: Stamp,
+    pub stamp: Stamp,
     exists: bool,
     is_saved: bool,
     /// The file's text, if it has changed under the edits.
@@ -50,6 +50,14 @@ pub struct Edit {
     save: bool,
 }
 
+/// A new text for a model that the tab does not show.
+#[derive(Serialize, Deserialize)]
+pub struct Rewrite {
+    pub path: String,
+    pub text: String,
+    pub over: Stamp,
+}
+
 struct Draft {
     base: Stamp,
     text: String,
@@ -60,7 +68,7 @@ pub fn model_of_draft(name: &str) -> Option<String> {
     Some(format!("{}.situa", name.strip_prefix('.')?.strip_suffix(DRAFT_ENDING)?))
 }
 
-fn stamp(text: &str) -> Stamp {
+pub fn stamp(text: &str) -> Stamp {
     crc32fast::hash(text.as_bytes())
 }
 
@@ -115,16 +123,39 @@ impl Document {
         self.forget_draft().map(|()| true)
     }
 
+    /// Saves the edits that are kept.
+    pub fn save(&self) -> io::Result<()> {
+        let View { text, stamp, on_disk, .. } = self.view()?;
+        if on_disk.is_some() {
+            return Err(io::Error::other("it has changed on disk under its edits; open it, and choose"));
+        }
+        self.edit(Edit { text, over: stamp, in_spite_of: None, save: true }).map(drop)
+    }
+
+    /// As an edit that is not saved.
+    pub fn rewrite(&self, Rewrite { text, over, .. }: Rewrite) -> io::Result<()> {
+        self.edit(Edit { text, over, in_spite_of: None, save: false }).map(drop)
+    }
+
+    /// The text with its edits, if it has any. This writes nothing, so a worker may ask too.
+    pub fn unsaved(&self) -> Option<String> {
+        Some(self.read_draft().ok()??.text)
+    }
+
     /// One that equals the saved text is done with.
     fn draft(&self, saved: Option<&str>) -> io::Result<Option<Draft>> {
+        let Some(draft) = self.read_draft()? else { return Ok(None) };
+        if saved == Some(&draft.text) { self.forget_draft().map(|()| None) } else { Ok(Some(draft)) }
+    }
+
+    fn read_draft(&self) -> io::Result<Option<Draft>> {
         let Some(TextFile { text: contents, .. }) = TextFile::read(&self.draft)? else { return Ok(None) };
         let parts = contents.strip_prefix(DRAFT_HEAD).and_then(|rest| rest.split_once('\n'));
-        let draft = match parts.and_then(|(base, text)| Some((base.parse().ok()?, text))) {
+        Ok(Some(match parts.and_then(|(base, text)| Some((base.parse().ok()?, text))) {
             Some((base, text)) => Draft { base, text: text.into() },
             // Whatever this is, the user decides between it and the file.
             None => Draft { base: 0, text: contents },
-        };
-        if saved == Some(&draft.text) { self.forget_draft().map(|()| None) } else { Ok(Some(draft)) }
+        }))
     }
 
     fn forget_draft(&self) -> io::Result<()> {

@@ -10,6 +10,7 @@
 
 mod document;
 mod folder;
+mod inputs;
 mod server;
 mod session;
 mod text_file;

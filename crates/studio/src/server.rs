@@ -15,7 +15,7 @@ use situa::shell::{self, Diagnostic};
 use std::collections::HashMap;
 use std::ffi::OsString;
 use std::io;
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::Arc;
 
 /// Each by its path from `crates/`.
@@ -52,10 +52,12 @@ impl Studio {
     /// `path` is a folder, or a model that need not exist. Port 0 is any that is free.
     pub fn new(path: &std::path::Path, port: u16, launcher: Vec<OsString>) -> Result<Studio, Error> {
         let (folder, first_model) = subject(path)?;
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).map_err(|cause| {
-            Diagnostic::error(format!("cannot listen on port {port}: {cause}"))
-                .hint("leave `--port` out, for a free one")
-        })?;
+        let ports = [if port == 0 { usual_port(&folder) } else { port }, port];
+        let listener = TcpListener::bind(&ports.map(|port| SocketAddr::from((Ipv4Addr::LOCALHOST, port)))[..])
+            .map_err(|cause| {
+                Diagnostic::error(format!("cannot listen on port {port}: {cause}"))
+                    .hint("leave `--port` out, for a free one")
+            })?;
         let address = listener.local_addr().map_err(failed)?.to_string();
         let host = address.strip_suffix(":80").unwrap_or(&address).into();
         let mut bytes = [0; 16];
@@ -90,6 +92,11 @@ impl Studio {
         });
         serving.map_err(failed)
     }
+}
+
+/// A browser keeps its storage by port, and that has the edits that were made after the last studio ended.
+fn usual_port(folder: &Folder) -> u16 {
+    20_000 + (crc32fast::hash(folder.root.as_os_str().as_encoded_bytes()) % 10_000) as u16
 }
 
 fn failed(cause: impl std::fmt::Display) -> Error {

@@ -1,6 +1,7 @@
 //! One tab's connection. `web/data.d.ts` has its messages, as the page sees them.
 
-use crate::document::{Document, Edit};
+use crate::document::{Document, Edit, Rewrite};
+use crate::inputs::Inputs;
 use crate::server::Site;
 use crate::workers::{Lane, Workers};
 use axum::extract::ws::{Message, WebSocket};
@@ -8,9 +9,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use situa::Example;
 use std::io;
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 use tokio::time::MissedTickBehavior;
 
 /// How often the disk is looked at. Unlike notifications, this works on network drives too.
@@ -32,9 +32,17 @@ enum Order {
         #[serde(flatten)]
         edit: Edit,
     },
+    /// Other models than the open one get these texts, as unsaved edits.
+    Rewrite {
+        texts: Vec<Rewrite>,
+    },
+    /// The edits of other models than the open one.
+    Save {
+        paths: Vec<String>,
+    },
     /// From now on the tab hears when one of these files changes.
     Watch {
-        paths: Vec<PathBuf>,
+        paths: Vec<String>,
     },
     /// If it is to be done `afresh`, the lane's worker ends first.
     Work {
@@ -47,19 +55,16 @@ enum Order {
     },
 }
 
-/// A file's size and time of change, if it is there.
-type Mark = Option<(u64, SystemTime)>;
-
 struct Session {
     site: Arc<Site>,
     workers: Workers,
     /// The open model, and what the tab was last told of it.
     open: Option<(String, Value)>,
-    watched: Vec<(PathBuf, Mark)>,
+    inputs: Inputs,
 }
 
 pub async fn attend(mut socket: WebSocket, site: Arc<Site>) {
-    let mut session = Session { workers: Workers::new(site.clone()), site, open: None, watched: vec![] };
+    let mut session = Session { workers: Workers::new(site.clone()), site, open: None, inputs: Inputs::default() };
     let mut pulse = tokio::time::interval(PULSE);
     pulse.set_missed_tick_behavior(MissedTickBehavior::Delay);
     loop {
@@ -70,7 +75,7 @@ pub async fn attend(mut socket: WebSocket, site: Arc<Site>) {
                 _ => return,
             },
             line = session.workers.hear() => Some(line),
-            _ = pulse.tick() => session.news_of_text().or_else(|| session.news_of_files()).map(|it| it.to_string()),
+            _ = pulse.tick() => session.news().map(|it| it.to_string()),
         };
         if let Some(news) = news
             && socket.send(Message::text(news)).await.is_err()
@@ -82,6 +87,10 @@ pub async fn attend(mut socket: WebSocket, site: Arc<Site>) {
 
 fn refusal(what: String, cause: impl std::fmt::Display) -> Value {
     json!({"type": "refused", "message": format!("Cannot {what}: {cause}.")})
+}
+
+fn cannot_write(path: &str, cause: io::Error) -> String {
+    format!("Cannot write {path}: {cause}.")
 }
 
 impl Session {
@@ -117,13 +126,20 @@ impl Session {
                 Some(json!({
                     "type": "edited",
                     "is_taken": outcome.as_ref().is_ok_and(|&is_taken| is_taken),
-                    "error": outcome.err().map(|cause| format!("Cannot write {path}: {cause}.")),
+                    "error": outcome.err().map(|cause| cannot_write(&path, cause)),
                     "view": news.get("view"),
                 }))
             }
+            Order::Rewrite { texts } => Some(json!({"type": "written", "error": self.rewrite(texts).err()})),
+            Order::Save { paths } => {
+                let save = |path: &String| {
+                    Document::new(folder, path).and_then(|it| it.save()).map_err(|cause| cannot_write(path, cause))
+                };
+                Some(json!({"type": "written", "error": paths.iter().try_for_each(save).err()}))
+            }
             Order::Watch { paths } => {
-                self.watched = paths.into_iter().map(|path| (path.clone(), self.mark(&path))).collect();
-                None
+                self.inputs.watch(folder, paths);
+                self.inputs.news(folder)
             }
             Order::Work { lane, afresh, job } => {
                 if afresh {
@@ -146,22 +162,28 @@ impl Session {
         }
     }
 
+    fn news(&mut self) -> Option<Value> {
+        self.news_of_text().or_else(|| self.inputs.news(&self.site.folder))
+    }
+
     fn news_of_text(&mut self) -> Option<Value> {
         let news = self.text_of(&self.open.as_ref()?.0);
         let (_, told) = self.open.as_mut()?;
         (std::mem::replace(told, news.clone()) != news).then_some(news)
     }
 
-    fn news_of_files(&mut self) -> Option<Value> {
-        let now: Vec<_> = self.watched.iter().map(|(path, _)| (path.clone(), self.mark(path))).collect();
-        (std::mem::replace(&mut self.watched, now) != self.watched).then(|| json!({"type": "inputs"}))
-    }
-
-    fn mark(&self, path: &std::path::Path) -> Mark {
-        let mark = || -> io::Result<_> {
-            let metadata = self.site.folder.resolve(path)?.metadata()?;
-            Ok((metadata.len(), metadata.modified()?))
-        };
-        mark().ok()
+    /// All of them, or none if one has changed since it was read.
+    fn rewrite(&self, texts: Vec<Rewrite>) -> Result<(), String> {
+        let mut documents = vec![];
+        for Rewrite { path, over, .. } in &texts {
+            let cannot = |cause| cannot_write(path, cause);
+            let document = Document::new(&self.site.folder, path).map_err(cannot)?;
+            if document.view().map_err(cannot)?.stamp != *over {
+                return Err(format!("{path} has changed meanwhile; try again."));
+            }
+            documents.push((path.clone(), document));
+        }
+        let mut all = documents.into_iter().zip(texts);
+        all.try_for_each(|((path, document), text)| document.rewrite(text).map_err(|cause| cannot_write(&path, cause)))
     }
 }

@@ -35,6 +35,10 @@ pub fn check_size(bytes: usize) -> io::Result<()> {
     if bytes > MOST_BYTES { Err(io::Error::other(refusal)) } else { Ok(()) }
 }
 
+pub fn with_plain_line_ends(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
 impl TextFile {
     /// There is none if the file does not exist.
     pub fn read(path: &Path) -> io::Result<Option<TextFile>> {
@@ -57,7 +61,7 @@ impl TextFile {
         let text = contents.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&contents);
         let style =
             Style { encoding, has_mark: text.len() < contents.len(), has_carriage_returns: text.contains("\r\n") };
-        Ok(Some(TextFile { text: text.replace("\r\n", "\n").replace('\r', "\n"), style }))
+        Ok(Some(TextFile { text: with_plain_line_ends(text), style }))
     }
 }
 

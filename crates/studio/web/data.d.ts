@@ -9,7 +9,8 @@ type News =
   | { type: "refused"; message: string }
   | { type: "document"; view: TextView }
   | { type: "edited"; is_taken: boolean; error: string | null; view: TextView | null }
-  | { type: "inputs" }
+  | { type: "inputs"; has_changed: boolean; unsaved: string[] }
+  | { type: "written"; error: string | null }
   | { type: "said"; lane: LaneName; said: Said }
   | { type: "ended"; lane: LaneName; why: string };
 
@@ -26,6 +27,13 @@ interface TextView {
   exists: boolean;
   is_saved: boolean;
   on_disk: { text: string; stamp: number } | null;
+}
+
+/** A new text for another model than the open one, with the stamp of the text that it replaces. */
+interface Rewrite {
+  path: string;
+  text: string;
+  over: number;
 }
 
 /** A line of a worker has its job's id and one other field. */
@@ -66,6 +74,8 @@ interface Subject {
   path: string;
   text: string;
   turned: Turn[];
+  /** Of the other files that it reads. */
+  revision: number;
   replications?: number | null;
   replication?: number;
 }
@@ -254,6 +264,6 @@ interface IdeReplies {
   definition: IdeTarget | null;
   references: IdeTarget[];
   renamable: { Ok: Bytes } | { Err: string };
-  rename: { Ok: { edits: IdeEdit[]; warning: string | null } } | { Err: string };
+  rename: { Ok: { edits: IdeEdit[]; others: Rewrite[]; warning: string | null } } | { Err: string };
   format: { Ok: string } | { Err: IdeProblem[] };
 }

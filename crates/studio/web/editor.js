@@ -82,6 +82,7 @@ export class Editor {
       indentation,
       closingBrace,
       cm.lineNumbers(),
+      cm.EditorView.lineWrapping,
       cm.highlightActiveLine(),
       cm.highlightActiveLineGutter(),
       cm.highlightSpecialChars(),

@@ -8,6 +8,25 @@ import { field, iconButton, prose, region } from "./widgets.js";
 const MOST_LETTERS_IN_A_ROW = 30;
 const LITERAL = /^-?\d[\d._]*(?:e-?\d+)?(\s*[\p{L}%°][\p{L}\d%°^/*]*)?$/u;
 
+/** @param {Knob} knob */
+function writtenUnitOf({ written, unit }) {
+  return unit && (LITERAL.exec(written)?.[1]?.trim() ?? unit);
+}
+
+/**
+ * A time is told in the model's unit, but its knob keeps the one that it is written in.
+ * @param {Knob} knob
+ * @returns {Knob}
+ */
+function inWrittenUnit(knob) {
+  const { written, value, range } = knob;
+  const unit = writtenUnitOf(knob);
+  const number = parseFloat(written.replaceAll("_", ""));
+  if (unit === knob.unit || !number || !value || knob.is_whole) return knob;
+  const converted = (/** @type {number} */ end) => Number(((end * number) / value).toPrecision(12));
+  return { ...knob, unit, value: number, range: range && [converted(range[0]), converted(range[1])] };
+}
+
 /**
  * The ends and the step of a slider. With no range, it goes from near 0 to twice the value.
  * @param {Knob} knob
@@ -93,7 +112,7 @@ export class Knobs {
    * @param {string} text
    */
   show(knobs, text) {
-    this.all = knobs;
+    this.all = knobs.map(inWrittenUnit);
     this.text = text;
     for (const { name, written, value, is_choice } of this.turned) {
       const knob = knobs.find((it) => it.name === name);
@@ -104,7 +123,7 @@ export class Knobs {
       this.shape = shape;
       this.updates = [];
       const hint = html("p", { class: "empty" }, prose("Each `param` and each `choice` gets a knob here."));
-      refill(this.list, knobs.length > 0 ? knobs.map((knob) => this.row(knob)) : hint);
+      refill(this.list, knobs.length > 0 ? this.all.map((knob) => this.row(knob)) : hint);
     }
     this.update();
   }
@@ -217,7 +236,7 @@ export class Knobs {
     input.addEventListener("change", () => {
       const typed = input.value.trim();
       const isBare = knob.value !== null && typed !== "" && Number.isFinite(Number(typed));
-      this.turn(knob, isBare ? textOf(knob, Number(typed)) : typed);
+      this.turn(knob, isBare ? textOf({ ...knob, unit: writtenUnitOf(knob) }, Number(typed)) : typed);
     });
     let shown = "";
     this.updates.push(() => {

@@ -56,11 +56,13 @@ export class Language {
   /**
    * @param {import("./link.js").Link} link
    * @param {string} path
+   * @param {import("./others.js").Others} others
    * @param {(problems: IdeProblem[]) => void} onProblems
    */
-  constructor(link, path, onProblems) {
+  constructor(link, path, others, onProblems) {
     this.lane = new Lane(link, "editor");
     this.path = path;
+    this.others = others;
     this.onProblems = onProblems;
     /** @type {import("./editor.js").Editor} */
     this.editor = /** @type {never} */ (null);
@@ -130,11 +132,12 @@ export class Language {
   async analyse() {
     if (!this.lane.running || this.lane.age > PATIENCE_MS) this.lane.clear();
     if (this.isAnalysing) return;
-    const { text } = this.editor;
+    const [{ text }, { revision }] = [this.editor, this.others];
     this.isAnalysing = true;
     const analysis = await this.ask("analysis");
     this.isAnalysing = false;
-    if (!analysis) return void (text !== this.editor.text && this.analyse());
+    if (text !== this.editor.text || revision !== this.others.revision) return void this.analyse();
+    if (!analysis) return;
     const place = positionsIn(text);
     const marks = analysis.tokens.flatMap(({ range, kind, is_declaration }) => {
       const { from, to } = place(range);
@@ -280,13 +283,14 @@ export class Language {
     view.dispatch({ effects: asking.close });
     const done = name && text === this.editor.text && (await this.ask("rename", { position, name }));
     if (!done || "Err" in done) return void (done && this.tell(done.Err));
-    const others = [...new Set(done.Ok.edits.map((edit) => edit.path))].filter((path) => path !== this.path);
-    if (others.length > 0)
-      return this.tell(
-        `The name stands in \`${others.join("`, `")}\` too, and the studio renames only within one file.`,
-      );
-    this.editor.change(done.Ok.edits.map((edit) => ({ ...place(edit.range), insert: edit.text })));
-    if (done.Ok.warning) this.tell(done.Ok.warning);
+    const { edits, others, warning } = done.Ok;
+    const error = others.length > 0 && (await this.others.rewrite(others));
+    if (error) return this.tell(error);
+    if (text !== this.editor.text) return this.tell("This text has changed meanwhile, and keeps the old name.");
+    this.editor.change(edits.map((edit) => ({ ...place(edit.range), insert: edit.text })));
+    const paths = others.map(({ path }) => `\`${path}\``).join(", ");
+    const words = [paths && `It is renamed in ${paths} too, where Undo does not reach.`, warning].filter(Boolean);
+    if (words.length > 0) this.tell(words.join(" "));
   }
 
   async format() {

@@ -7,7 +7,7 @@ import { counted, iconButton, prose, region } from "./widgets.js";
 
 const TONES = { met: "good", undecided: "open", broken: "bad" };
 
-/** @typedef {{figures: Figures, values: Map<string, (number | null)[]>, turned: Turn[]}} Result */
+/** @typedef {{figures: Figures, values: Map<string, (number | null)[]>, subject: Subject}} Result */
 
 /**
  * Estimates on one scale: the spread of the runs as a bar, the interval as a line, and the mean as a dot.
@@ -90,6 +90,7 @@ export class Measures {
       class: "small",
       title: "Keep this result, to see the next beside it",
     });
+    this.pinWords = html("span");
     this.pinLine = html("div", { class: "pin-line", hidden: true });
     this.list = html("div", { class: "scrolls fades", tabindex: 0 });
     this.bar = html("div", { class: "progress" });
@@ -110,22 +111,21 @@ export class Measures {
   pin(result) {
     this.pinned = result && structuredClone(result);
     this.result?.figures.measures.forEach((figure) => (figure.difference = null));
-    const turns = result?.turned.map((turn) => `${turn.name} = ${turn.value}`).join(", ") || "as written";
     const unpin = () => {
       this.pin(null);
       this.pinner.focus();
     };
     this.pinLine.hidden = !result;
-    refill(this.pinLine, html("span", { title: turns }, `Pinned: ${turns}`), iconButton("close", "Unpin", unpin));
+    refill(this.pinLine, this.pinWords, iconButton("close", "Unpin", unpin));
     this.draw();
     this.onPin();
   }
 
   /**
    * Gives a function that shows the figures of one run of replications.
-   * @param {() => Turn[]} turned
+   * @param {Subject} subject
    */
-  follower(turned) {
+  follower(subject) {
     /** @type {Result["values"]} */
     const values = new Map();
     const { pinned } = this;
@@ -134,7 +134,7 @@ export class Measures {
         values.set(figure.name, (values.get(figure.name) ?? []).concat(figure.new_values));
         if (this.pinned !== pinned) figure.difference = null;
       }
-      this.result = { figures, values, turned: turned() };
+      this.result = { figures, values, subject };
       this.draw();
     };
   }
@@ -153,7 +153,17 @@ export class Measures {
     this.status.textContent = state === "old" ? (hasFigures ? "old" : "") : is_random ? counted(count, "run") : "";
   }
 
+  /** What the pinned result is of, as seen from the present one. */
+  describePin() {
+    const [then, now] = [this.pinned?.subject, this.result?.subject];
+    if (!then || !now) return;
+    const turns = then.turned.map((turn) => `${turn.name} = ${turn.value}`);
+    const age = then.text !== now.text ? ["an earlier text"] : then.revision !== now.revision ? ["earlier files"] : [];
+    this.pinWords.textContent = this.pinWords.title = `Pinned: ${[...age, ...turns].join(", ") || "as written"}`;
+  }
+
   draw() {
+    this.describePin();
     const { measures = [], more = 0, certainty } = this.result?.figures ?? {};
     // A result is not shown beside itself.
     const isSame = (/** @type {Figure} */ a, /** @type {Figure} */ b) => a.text === b.text && !b.difference;

@@ -27,7 +27,9 @@ export class Notices {
     const { clash, error, link, path, editor } = doc;
     const rescuer = () => button("Download the text", () => download(path.replace(/.*\//, ""), editor.text));
     if (!link.isOpen) {
-      const kept = doc.isAhead ? "Your latest edits are only in this browser." : "Your text is safe.";
+      const kept = doc.isAhead
+        ? "Your latest edits are only in this browser, where the next studio on this port finds them."
+        : "Your text is safe.";
       this.say(`The connection to the studio is lost, and is being tried again. ${kept}`, () => [rescuer()]);
     } else if (error) this.say(error, () => (doc.known ? [rescuer()] : []));
     else if (clash) {

@@ -8,9 +8,13 @@ import { iconButton, region, showDialog } from "./widgets.js";
 
 const GLIDE = { duration: 260, easing: "ease-out" };
 const SLOW_MS = 100;
+/** Each object that is closed to make room costs a layout. */
+const MOST_FOLDED = 6;
 const MOST_TOKENS = 90;
 /** Links that only influence are shown at first if there are no more links than this. */
 const FEW_LINKS = 90;
+/** Below this scale the names are too small to read. */
+const LEGIBLE = 0.55;
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 
 /**
@@ -133,6 +137,7 @@ export class Stage {
       view.diagram.parts.forEach((part, at) => Object.assign(part, diagram.parts[at]));
       return;
     }
+    const isFirst = view.diagram.parts.length === 0;
     this.shape = shape;
     this.readings.measure(gauges);
     view.showsInfluences = this.wantsInfluences ?? diagram.links.length <= FEW_LINKS;
@@ -141,6 +146,21 @@ export class Stage {
     const began = performance.now();
     this.gliding(() => view.show(diagram));
     this.isSlow = performance.now() - began > SLOW_MS;
+    if (isFirst) this.foldToFit();
+  }
+
+  /** Closes the objects with the most parts until the picture can be read. */
+  foldToFit() {
+    const { view } = this;
+    const { open, children } = view.folding;
+    const isLegible = () => (view.host?.scale(view.natural) ?? 1) >= LEGIBLE;
+    const sizeOf = (/** @type {number} */ id) => children.get(id)?.length ?? 0;
+    for (const id of [...open].sort((a, b) => sizeOf(b) - sizeOf(a)).slice(0, MOST_FOLDED)) {
+      if (isLegible()) return;
+      open.delete(id);
+      this.room.earlier.clear();
+      view.draw();
+    }
   }
 
   /**

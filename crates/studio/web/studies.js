@@ -93,6 +93,7 @@ export class Studies {
     this.bar = html("div", { class: "progress" });
     this.command = html("div", { class: "command", hidden: true });
     this.age = html("span", { class: "badge open", hidden: true }, "the model has changed since");
+    this.condition = html("span", { class: "unit" }, "once the text is saved");
     this.savers = html("span", { class: "savers" });
     this.remarks = html("div", { class: "problems scrolls", role: "alert" });
     this.result = html("div", { class: "result" });
@@ -125,9 +126,10 @@ export class Studies {
     refill(this.fields, fields);
   }
 
-  /** The text or a knob has changed. */
+  /** A file or a knob has changed, or a file has been saved. */
   follow() {
     this.age.hidden = !this.subject || JSON.stringify(this.subject) === JSON.stringify(this.bench.subject());
+    this.condition.hidden = this.bench.isSaved();
   }
 
   job() {
@@ -226,8 +228,7 @@ export class Studies {
       class: "small",
       "aria-label": "Copy the command",
     });
-    const note = !this.bench.isSaved() && html("span", { class: "unit" }, "once the text is saved");
-    refill(this.command, html("code", {}, command), note, copy).hidden = false;
+    refill(this.command, html("code", {}, command), this.condition, copy).hidden = false;
   }
 
   /** @param {Remark[]} remarks */

@@ -14,6 +14,7 @@ import { Language } from "./language.js";
 import { Lane, addressOf } from "./link.js";
 import { Measures } from "./measures.js";
 import { Notices } from "./notices.js";
+import { Others } from "./others.js";
 import { Player } from "./player.js";
 import { Problems } from "./problems.js";
 import { focusNext, helpButton, invitation, splitter } from "./room.js";
@@ -46,7 +47,11 @@ export class Workbench {
     this.playerWait = 0;
     this.sketchWait = 0;
 
-    this.language = new Language(link, path, (problems) => this.problems.ofChecker(problems));
+    this.others = new Others(link, {
+      onNews: (hasChanged) => (hasChanged ? this.refresh() : this.studies.follow()),
+      save: () => this.doc.save(),
+    });
+    this.language = new Language(link, path, this.others, (problems) => this.problems.ofChecker(problems));
     this.editor = new Editor(this.language.extension, {
       onEdit: () => this.edited(),
       onLine: (line) => this.choose(this.stage.partAt(line), false),
@@ -78,7 +83,7 @@ export class Workbench {
     this.studies = new Studies(link, {
       subject: () => this.subject,
       knobs: () => this.knobs.all,
-      isSaved: () => this.doc.isSaved,
+      isSaved: () => this.doc.isSaved && this.others.unsaved.length === 0,
     });
     this.notices = new Notices();
     this.state = html("span", { class: "status", role: "status" });
@@ -90,7 +95,6 @@ export class Workbench {
 
     link.onLost.push(() => this.showState());
     link.onOpen.push(() => this.editor.isLoaded && this.refresh());
-    link.onNews.push((news) => news.type === "inputs" && this.refresh());
     addEventListener("keydown", (event) => this.press(event), { capture: true });
   }
 
@@ -102,7 +106,14 @@ export class Workbench {
       this.language.outline,
       button("Format", () => this.language.format(), { class: "quiet small", title: "Shift+Alt+F" }),
     );
-    const text = region("Text", "writing column", tools, this.editor.view.dom, this.problems.element);
+    const text = region(
+      "Text",
+      "writing column",
+      tools,
+      this.editor.view.dom,
+      this.problems.element,
+      this.others.element,
+    );
     const lower = html(
       "div",
       { class: "lower column" },
@@ -164,7 +175,7 @@ export class Workbench {
 
   /** @returns {Subject} */
   get subject() {
-    return { path: this.path, text: this.editor.text, turned: this.knobs.turned };
+    return { path: this.path, text: this.editor.text, turned: this.knobs.turned, revision: this.others.revision };
   }
 
   showState() {
@@ -173,6 +184,7 @@ export class Workbench {
     this.saver.disabled = isSaved || !known;
     document.title = `${isSaved ? "" : "• "}${this.path}: Situa studio`;
     this.notices.show(this.doc);
+    this.studies.follow();
   }
 
   edited() {
@@ -182,6 +194,7 @@ export class Workbench {
     }
     this.doc.send();
     this.knobs.update();
+    this.measures.element.classList.add("behind");
     this.isEdited = true;
     clearTimeout(this.typing);
     this.typing = setTimeout(() => this.refresh(), TYPING_MS);
@@ -196,7 +209,7 @@ export class Workbench {
   async run() {
     const { subject, measures } = this;
     const isPresent = () => subject.text === this.editor.text;
-    const showFigures = measures.follower(() => subject.turned);
+    const showFigures = measures.follower(subject);
     let hasSketch = false;
     measures.mark("working", 0);
     measures.element.classList.add("behind");
@@ -206,7 +219,7 @@ export class Workbench {
     const ended = this.figuresLane.replace(job, ({ inputs, knobs, sketch, progress, figures }) => {
       if (!isPresent()) return true;
       const isLatest = this.figuresLane.waiting.length === 0;
-      if (inputs) this.link.send({ do: "watch", paths: inputs });
+      if (inputs) this.others.watch(inputs);
       if (knobs) {
         this.knobs.show(knobs, subject.text);
         this.isEdited = false;

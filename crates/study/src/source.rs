@@ -45,6 +45,7 @@ pub struct Source {
     asked: Mutex<BTreeSet<PathBuf>>,
     /// See [`Source::confined_to`].
     folder: Option<PathBuf>,
+    unsaved: fn(&Path) -> Option<String>,
 }
 
 impl Source {
@@ -74,12 +75,18 @@ impl Source {
     /// A model whose text is at `path`. The files stand in for those of the same paths on the disk.
     pub fn of_files(path: &str, files: impl IntoIterator<Item = (PathBuf, Arc<[u8]>)>) -> Source {
         let files = Mutex::new(files.into_iter().collect());
-        Source { path: path.into(), entry: path.into(), xmile: None, files, asked: Mutex::default(), folder: None }
+        let (path, entry) = (path.into(), path.into());
+        Source { path, entry, xmile: None, files, asked: Mutex::default(), folder: None, unsaved: |_| None }
     }
 
     /// It will refuse any file that a path or a link finds outside this folder, whose path must be canonical.
     pub fn confined_to(self, folder: PathBuf) -> Source {
         Source { folder: Some(folder), ..self }
+    }
+
+    /// Where the function has a text for a file, that stands in for the one on the disk.
+    pub fn with_unsaved(self, unsaved: fn(&Path) -> Option<String>) -> Source {
+        Source { unsaved, ..self }
     }
 
     /// The model text, if it was translated from another format.
@@ -150,7 +157,7 @@ impl situa_check::Files for Source {
         if let Some(bytes) = kept.get(path) {
             return Ok(bytes.clone());
         }
-        let bytes = self.read_afresh(path)?;
+        let bytes = (self.unsaved)(path).map_or_else(|| self.read_afresh(path), |text| Ok(text.into_bytes()))?;
         Ok(kept.entry(path.into()).or_insert(bytes.into()).clone())
     }
 }

@@ -7,6 +7,7 @@ mod editor;
 mod playing;
 mod studies;
 
+use crate::document::Document;
 use crate::folder::Folder;
 use playing::Play;
 use serde::Deserialize;
@@ -18,7 +19,7 @@ use situa::{Answer, Error, Model};
 use std::collections::HashMap;
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
@@ -109,7 +110,7 @@ pub fn work(memory: Option<u64>) -> Result<(), Error> {
     let folder =
         Folder::new(".".as_ref()).map_err(|cause| shell::unfinished(format!("cannot find the folder: {cause}")))?;
     let memory = memory.unwrap_or_else(|| MOST_MEMORY.min(Machine::default().memory() / 4));
-    let mut workspace = Workspace::confined_to(folder.root.clone());
+    let mut workspace = Workspace::confined_to(folder.root.clone()).with_unsaved(unsaved);
     workspace.set_folders(vec![".".into()]);
     let mut worker = Worker { folder, workspace, memory, stop: Arc::default(), player: None, answer: None };
     let (sender, jobs) = mpsc::channel();
@@ -133,6 +134,11 @@ pub fn work(memory: Option<u64>) -> Result<(), Error> {
         }
         Ok(())
     })
+}
+
+/// The text of a model as another tab shows it, if that is not the saved one.
+fn unsaved(path: &Path) -> Option<String> {
+    Document::new(&Folder::new(".".as_ref()).ok()?, path.to_str()?).ok()?.unsaved()
 }
 
 fn misunderstood(cause: serde_json::Error) -> Error {
@@ -192,7 +198,7 @@ impl Worker {
 
     fn source(&self, subject: &Subject) -> Arc<Source> {
         let own = (PathBuf::from(&subject.path), subject.text.as_bytes().into());
-        Source::of_files(&subject.path, [own]).confined_to(self.folder.root.clone()).into()
+        Source::of_files(&subject.path, [own]).confined_to(self.folder.root.clone()).with_unsaved(unsaved).into()
     }
 
     fn machine(&self, voice: Voice) -> Machine {
