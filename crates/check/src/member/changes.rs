@@ -126,6 +126,7 @@ impl<'t> Checker<'t> {
         let member = self.frame.host;
         let (ty, dims) = (self.type_of(member, None)?, self.dims(member)?);
         let what = format!("`{}`", change.path);
+        self.refuse_bare_share(change.value, &ty, &what)?;
         // The model's own lists run over a member's own indices. This one may run over those of its objects too.
         let over_objects = items(change.value, &dims).filter(|_| self.model.own_dims(member).len() < dims.len());
         let each = match (self.instance_changed(change)?, over_objects) {

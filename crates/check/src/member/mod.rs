@@ -11,6 +11,7 @@ mod process;
 mod report;
 mod scenario;
 pub mod settings;
+mod shares;
 pub mod signal;
 mod start;
 pub mod value;
