@@ -272,6 +272,10 @@ impl State {
         let diagnostic = if self.flow.groups[group].solver.is_parched() {
             Diagnostic::error(format!("`{name}` has run dry under a faint inflow, so a ratio to it cannot be followed"))
                 .hint("cut off the tails of that inflow with an `if`, or give a place a `material` and move it with a `flow`")
+        } else if self.flow.groups[group].solver.has_lost_a_state() {
+            Diagnostic::error(format!("`{name}` has decayed below the range of numbers, and is growing back"))
+                .note("near 1e-270, in SI units, its size is lost")
+                .hint("set it to 0 in a `when` where it dies out, or give it a small inflow where it lives on")
         } else if !at_once {
             Diagnostic::error(format!("`{name}` changes too fast to be followed: no step is short enough"))
                 .hint("it may grow without bound at this moment: look for a feedback that nothing limits")

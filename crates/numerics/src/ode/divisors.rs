@@ -4,7 +4,7 @@
 //! So a divisor nears 0 in ever shorter steps, and all states stop with it in the tick in which it gets there. It
 //! leaves 0 in a tick in which comparisons are made afresh, since `water > 0` holds from the very start of that.
 
-use super::lane::{FAINT, Stride, lesser};
+use super::lane::{FAINT, Lane, Stride, lesser};
 use super::solver::FIRST_STEP;
 use super::tick::Care;
 use super::{Solver, Stuck, System, polynomial};
@@ -20,6 +20,8 @@ const NEGLIGIBLE: f64 = 1e-200;
 const LIFT: f64 = (1_u64 << 32) as f64;
 /// After so many lifts in a row they are left to come to rest, so that steps can grow.
 const LIFTS: u32 = 5000;
+/// Between these sizes, a divisor that has been lifted is asked whether it grows by itself.
+const RISEN: std::ops::Range<f64> = 1e-100..1e-80;
 /// How many evaluations may go into a divisor under a root that is fed, and yet never fills.
 const MOST_IN_VAIN: u64 = 2_000_000;
 
@@ -32,6 +34,8 @@ pub(super) struct Divisors {
     rooted: Vec<usize>,
     in_vain: u64,
     lifts: u32,
+    /// Those that have been lifted, and so are larger than they should be until something fills them.
+    pub lifted: Vec<usize>,
 }
 
 impl Solver {
@@ -80,9 +84,30 @@ impl Solver {
                 lane.dense[0] *= LIFT;
             }
             self.divisors.lifts += 1;
+            for &state in &self.divisors.all {
+                if self.lanes[state].dense[0].abs() < NEGLIGIBLE && !self.divisors.lifted.contains(&state) {
+                    self.divisors.lifted.push(state);
+                }
+            }
         } else if least > NEGLIGIBLE {
             self.divisors.lifts = 0;
         }
+    }
+
+    /// In a step that has begun: fails if a lifted divisor is coming back by its own growth, from a size that was false.
+    #[cold]
+    pub(super) fn check_lifted(&mut self, system: &mut impl System, stride: &Stride) -> Result<(), Stuck> {
+        let size = |state: usize| self.lanes[state].from.abs();
+        let Some(at) = self.divisors.lifted.iter().position(|&state| size(state) > RISEN.start) else { return Ok(()) };
+        let state = self.divisors.lifted.swap_remove(at);
+        let (from, rate) = (self.lanes[state].from, self.lanes[state].stages[0]);
+        if RISEN.contains(&from.abs()) && rate / from > 0.0 {
+            let doubled = |lane: &mut Lane| if lane.from.abs() < RISEN.end { 2.0 * lane.from } else { lane.from };
+            let is_defined = stride.evaluate(system, &mut self.lanes, 0.0, doubled, |_, _| {}).is_some();
+            self.faded.returned = Some(state).filter(|_| is_defined && system.rate(state) / rate > 1.9);
+            self.find_rates::<0>(system, stride);
+        }
+        self.check_faded()
     }
 
     /// The followed divisors that are above 0 by more than noise.

@@ -6,7 +6,7 @@ use super::polynomial::{self, TERMS};
 /// A state is held to the relative tolerance down to this size, near which floats end.
 pub(super) const FAINT: f64 = 1e-270;
 /// The size at which a state rests once it has fallen below [`FAINT`].
-const RESTING: f64 = 1e-290;
+pub(super) const RESTING: f64 = 1e-290;
 /// The error of a step, rounding included, goes by the size at its end. A state that soars to more than this many times
 /// what its start foretells is lost in that error early in the step, where an event may well end it. The error estimate
 /// does not prevent that, since it is 0 for a polynomial of any size.

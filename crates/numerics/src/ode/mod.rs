@@ -8,6 +8,7 @@ mod divisors;
 mod enclosure;
 mod explicit;
 mod extent;
+mod faded;
 mod fit;
 mod implicit;
 mod interval;

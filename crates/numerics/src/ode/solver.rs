@@ -3,6 +3,7 @@
 use super::columns::Columns;
 use super::divisors::Divisors;
 use super::enclosure::Caution;
+use super::faded::Faded;
 use super::implicit::Implicit;
 use super::lane::{FAINT, Lane, Stride, counted, greater};
 use super::leeway::Leeway;
@@ -66,6 +67,7 @@ pub struct Solver {
     pub(super) leeway: Leeway,
     pub(super) divisors: Divisors,
     pub(super) roots: Roots,
+    pub(super) faded: Faded,
     columns: Columns,
     pub(super) totals: Totals,
     pub(super) law: Law,
@@ -111,6 +113,7 @@ impl Solver {
             leeway: Leeway::default(),
             divisors: Divisors::default(),
             roots: Roots::default(),
+            faded: Faded::default(),
             columns: Columns::default(),
             totals: Totals::default(),
             law: Law::Timed,
@@ -390,6 +393,9 @@ impl Solver {
         if self.begin::<N>(system, &mut stride).is_none() {
             return Err(self.stuck(true, |lane| lane.stages[0]));
         }
+        if has_divisors && !self.divisors.lifted.is_empty() {
+            self.check_lifted(system, &stride)?;
+        }
         let has_settled = !self.roots.all.is_empty() && self.find_settled(system, tick);
         // The rate of a stiff or a settled state is mostly its error, and foretells nothing.
         if has_divisors && !self.stiff && !has_settled {
@@ -405,7 +411,7 @@ impl Solver {
             self.leave_zero(system);
             self.check_filling(evaluations)?;
         }
-        Ok(())
+        self.check_faded()
     }
 
     /// False if even one tick is too long for a step.
@@ -424,17 +430,19 @@ impl Solver {
             let method = if sums_series { Method::Series } else { self.method() };
             if self.attempt::<N>(system, method, stride, retries, false) == Some(true) {
                 self.knows_rates = !sums_series;
+                let mut has_faded = self.has_faded();
                 for lane in counted::<N>(&mut self.lanes) {
                     match method {
                         Method::Explicit => lane.dense = padded(explicit::dense(lane, stride.time)),
                         Method::Stiff | Method::Series => lane.dense[0] = lane.from,
                     }
-                    if lane.rest_if_faint() {
-                        self.knows_rates = false;
-                    }
+                    has_faded |= lane.rest_if_faint();
                 }
                 (self.start, self.end, self.length) = (stride.tick, stride.tick + whole, stride.ticks);
                 self.edges = if whole > 1 { 0 } else { self.edges };
+                if has_faded {
+                    self.watch_faded(system);
+                }
                 return true;
             }
             retries += 1;

@@ -206,7 +206,7 @@ impl Solver {
     /// As [`Solver::advance`].
     pub fn advance_totals(&mut self, system: &mut impl Totalling, limit: i64) -> Result<(), Stuck> {
         if !self.stiff && self.divisors.all.is_empty() && self.roots.all.is_empty() && self.step_apart(system, limit) {
-            return Ok(());
+            return self.check_faded();
         }
         self.with_totals_as_lanes(system, |solver, system| solver.advance_counted::<0>(system, limit))
     }
