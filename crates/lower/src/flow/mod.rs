@@ -5,6 +5,7 @@
 
 mod curve;
 mod form;
+mod growth;
 mod joint;
 mod line;
 mod located;

@@ -448,6 +448,14 @@ impl Layout for Graph<'_, '_> {
         self.splits.is_local[network as usize]
     }
 
+    fn loads_multiply(&self, network: u32) -> bool {
+        self.splits.loads_multiply[network as usize]
+    }
+
+    fn amounts_multiply(&self, network: u32) -> bool {
+        self.splits.amounts_multiply[network as usize]
+    }
+
     fn has_rate(&self, quality: MemberId) -> bool {
         self.all.facts.motions.rates.contains_key(&quality)
     }

@@ -2,6 +2,7 @@
 //! See `situa_engine::flow::network`.
 
 use super::form::Form;
+use super::growth::multiplying_stores;
 use super::network::Input;
 use super::{Duty, Motion, Tracked};
 use crate::lowering::Lowering;
@@ -19,6 +20,9 @@ pub struct Splits {
     /// For each network: whether it could be split, and whether it is. One that does not move needs no splitting.
     pub is_local: Vec<bool>,
     pub is_split: Vec<bool>,
+    /// For each network: whether a load in it, or an amount, may grow from its own size.
+    pub loads_multiply: Vec<bool>,
+    pub amounts_multiply: Vec<bool>,
     /// Sources and targets, where a material goes from store to store in a split network. Stores that must share a
     /// solver feed each other.
     pub feeds: Vec<[u32; 2]>,
@@ -35,8 +39,14 @@ impl Lowering<'_> {
             drivers: vec![None; networks.flows.len()],
             is_local: vec![true; sizes.len()],
             is_split: vec![],
+            loads_multiply: vec![false; sizes.len()],
+            amounts_multiply: vec![false; sizes.len()],
             feeds: vec![],
         };
+        let multiplying = multiplying_stores(model);
+        for (store, &network) in networks.stores.iter().zip(&networks.of_store) {
+            splits.loads_multiply[network as usize] |= multiplying.contains(&store.member);
+        }
         for (tracked, form) in tracked {
             let Duty::Network(input, motion) = tracked.duty else { continue };
             let member = tracked.reactors.member;
@@ -50,6 +60,9 @@ impl Lowering<'_> {
                             && flow.delay.is_none()
                             && !motions.of_all(shares()).moves();
                         let store = self.only_moving_amount(reads);
+                        let drains = store == Some(home) && !flow.sources.is_empty();
+                        splits.amounts_multiply[networks.of_store[home as usize] as usize] |=
+                            !flow.targets.is_empty() && !drains && self.reads_an_amount(reads);
                         let number = networks.first(member).unwrap_or_default() + instance.number;
                         splits.drivers[number as usize] = store.map(|store| Driver { store, is_linear });
                         store == Some(home) && flow.ends().count() == 1 && shares().count() == 0 && flow.delay.is_none()
@@ -103,13 +116,23 @@ impl Lowering<'_> {
                 ends.iter().for_each(|&store| is_linked[store as usize] = true);
             }
         }
+        let mut has_links = vec![false; sizes.len()];
+        networks.of_store.iter().zip(&is_linked).for_each(|(&network, &it)| has_links[network as usize] |= it);
         let is_apart = |(store, &network): (usize, &u32)| {
             let runs_dry =
                 is_drained[store] && !is_linked[store] && !networks.qualities(networks.stores[store].member).is_empty();
             let size = sizes[network as usize];
-            splits.is_local[network as usize] && (size > FEW_STORES || size > VERY_FEW_STORES && runs_dry)
+            // A quality that goes from one solver to the next is exact only beside the greatest of the network.
+            splits.is_local[network as usize]
+                && !(splits.loads_multiply[network as usize] && has_links[network as usize])
+                && (size > FEW_STORES || size > VERY_FEW_STORES && runs_dry)
         };
         networks.of_store.iter().enumerate().map(is_apart).collect()
+    }
+
+    fn reads_an_amount(&self, reads: &[Source]) -> bool {
+        let leaves = self.facts.leaves(reads.iter().copied());
+        leaves.into_iter().any(|leaf| matches!(leaf, Source::Member(id, _) if self.facts.motions.is_store(id)))
     }
 
     /// The store whose amount is all that moves in what a track reads.

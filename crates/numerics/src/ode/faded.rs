@@ -230,7 +230,8 @@ fn fastest_mode(slopes: &[f64], size: usize) -> f64 {
     const DOUBT: f64 = 1e-9;
     let largest = |matrix: &[f64]| matrix.iter().fold(0.0, |most, cell| cell.abs().max(most));
     let squared = |matrix: &[f64]| -> Vec<f64> {
-        let cell = |at: usize| (0..size).map(|k| matrix[at - at % size + k] * matrix[k * size + at % size]).sum::<f64>();
+        let cell =
+            |at: usize| (0..size).map(|k| matrix[at - at % size + k] * matrix[k * size + at % size]).sum::<f64>();
         (0..size * size).map(cell).collect()
     };
     // Pairs of slopes do not depend on the units of the states.

@@ -25,6 +25,10 @@ pub trait Layout {
     /// Whether the rates between the stores of a network change only in steps, and every other rate is driven by its
     /// own store.
     fn is_local(&self, network: u32) -> bool;
+    /// Whether the `rate` of a quality in a network may make it multiply.
+    fn loads_multiply(&self, network: u32) -> bool;
+    /// Whether what comes into a store of a network may depend on another amount than the one that it is taken from.
+    fn amounts_multiply(&self, network: u32) -> bool;
     fn has_rate(&self, quality: MemberId) -> bool;
     /// The code that marks the readers of an instance of a store or a flow, if it has any.
     fn notice(&self, member: MemberId) -> Option<FunctionId>;
@@ -146,6 +150,8 @@ impl Builder<'_> {
         let own = &mut self.all.networks[network as usize];
         own.moves = self.layout.moves(instance.member);
         own.is_sampled = self.layout.is_sampled(instance.member);
+        own.loads_multiply = self.layout.loads_multiply(network);
+        own.amounts_multiply = self.layout.amounts_multiply(network);
         own.is_local = self.layout.is_local(network);
         own.slots = count;
         own.scales = vec![0.0; count];

@@ -139,6 +139,9 @@ struct Network {
     moves: bool,
     /// Whether anything reads its qualities at single moments, and not just in integrals and in what flows set.
     is_sampled: bool,
+    /// Whether its loads, and its amounts, may grow from their own size. They then borrow no size from anything else.
+    loads_multiply: bool,
+    amounts_multiply: bool,
     /// Whether it has no clusters to follow between reviews: see [`split`].
     is_local: bool,
     /// What the next review starts from.

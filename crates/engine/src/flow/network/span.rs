@@ -30,6 +30,8 @@ const CALM_SHARE: f64 = 0.01;
 const LEAST_TOTAL: f64 = 1e-3;
 const LEAST_AMOUNT: f64 = 1e-9;
 const LEAST_QUALITY: f64 = 1e-6;
+/// An amount that changes by its own size in fewer ticks is about to empty or has just begun to fill, and does not decay.
+const DECAY_TICKS: f64 = 1e6;
 /// A load may err as if its store held this many times more, but no more than it has held: where qualities are read at
 /// single moments, and where they are not.
 const SAMPLED_DEPTH: f64 = 10.0;
@@ -41,6 +43,13 @@ const LAST_TICKS: f64 = 1e6;
 const ROUNDING: f64 = crate::ROUNDING;
 /// By how many tolerances a store may drift from a moving level, or pass one that it has just left.
 const DRIFT: f64 = 100.0;
+
+impl Network {
+    /// Whether its qualities must be right at every moment, and not just in what flows carry off.
+    fn is_exact(&self) -> bool {
+        self.is_sampled || self.loads_multiply
+    }
+}
 
 impl State {
     /// Takes the result of a level's code, and gives its store.
@@ -323,7 +332,7 @@ impl State {
         } else if (limit - now) as f64 > FAR_FROM_EMPTY * own.free_step || solver.next_step() > own.free_step {
             own.free_step = solver.next_step();
         }
-        if !self.flow.networks.network_around(part).is_sampled {
+        if !self.flow.networks.network_around(part).is_exact() {
             limit = limit.min(self.prepare_flushing(code, part)?);
         }
         Ok(self.shared_end(part, limit.min(known)))
@@ -399,15 +408,16 @@ impl State {
         let outflow = outflow * per_tick;
         let is_of_now = is_reviewed || group.solver.end() == now;
         let rise = if is_of_now { rise * per_tick } else { group.solver.piece(store.amount.first).slope(now) };
-        let Network { scales, is_sampled, .. } = &mut all.networks[store.network as usize];
-        let depth = if *is_sampled { SAMPLED_DEPTH } else { UNSAMPLED_DEPTH };
+        let network = &mut all.networks[store.network as usize];
+        let (is_exact, multiplies, scales) = (network.is_exact(), network.loads_multiply, &mut network.scales);
+        let depth = if is_exact { SAMPLED_DEPTH } else { UNSAMPLED_DEPTH };
         store.most = store.most.max(amount);
         let cushion = (FEW_TICKS * (outflow + rise.abs()) - amount).max(0.0);
-        let is_calm = !*is_sampled && amount > CALM_SHARE * store.most && cushion == 0.0 && store.flush.is_none();
+        let is_calm = !is_exact && amount > CALM_SHARE * store.most && cushion == 0.0 && store.flush.is_none();
         let is_known = is_calm && store.calm_spans > 0;
         store.calm_spans = if is_known { store.calm_spans - 1 } else { CALM_SPANS * u32::from(is_calm) };
         // A store that fills is judged by what it will hold at the end of the step.
-        let gain = if *is_sampled { 0.0 } else { rise.max(0.0) * group.solver.next_step() };
+        let gain = if is_exact { 0.0 } else { rise.max(0.0) * group.solver.next_step() };
         let mut dissolved_in: Option<f64> = None;
         let slots = &mut all.slots[if is_known { 0..0 } else { store.slots.clone() }];
         for ((lane, slot), scale) in (store.loads.first..).zip(slots).zip(scales) {
@@ -417,7 +427,8 @@ impl State {
             if is_reviewed {
                 slot.is_saturated = slot.kept >= slot.limit;
             }
-            let quality = slot.kept.abs().max(LEAST_QUALITY * *scale);
+            let borrowed = if multiplies && load != 0.0 { 0.0 } else { LEAST_QUALITY * *scale };
+            let quality = slot.kept.abs().max(borrowed);
             slot.most = slot.most.max((amount + cushion) * quality);
             let least = slot.most.min(depth * (amount + cushion + gain) * quality);
             group.solver.set_least(lane, least);
@@ -434,7 +445,7 @@ impl State {
         let floor = group.lanes[store.amount.first].bounds[0];
         let ticks_left = if rise < 0.0 { amount / -rise } else { f64::INFINITY };
         let was_draining = store.depth == Depth::Draining;
-        if ticks_left <= if !*is_sampled && amount <= LAST_DROPS * store.most { LAST_TICKS } else { FEW_TICKS } {
+        if ticks_left <= if !is_exact && amount <= LAST_DROPS * store.most { LAST_TICKS } else { FEW_TICKS } {
             store.depth = Depth::Draining;
             return now + ticks_left as Ticks + 2;
         }
@@ -481,12 +492,21 @@ impl State {
                 .fold(size, f64::max)
         };
         let scale: f64 = scales.iter().sum();
-        if size <= 2.0 * own.size && scale <= 2.0 * own.scale {
+        let has_grown = size > 2.0 * own.size || scale > 2.0 * own.scale;
+        let size = if has_grown { size.max(own.size) } else { own.size };
+        let multiplies = all.networks[own.network as usize].amounts_multiply;
+        if has_grown || multiplies {
+            for lane in stores().map(|store| store.amount.first) {
+                let (amount, borrowed) = (solver.value(lane, now), LEAST_AMOUNT * size);
+                let has_dwindled =
+                    multiplies && amount < borrowed && amount > DECAY_TICKS * solver.piece(lane).slope(now).abs();
+                solver.set_least(lane, if has_dwindled { amount } else { borrowed });
+            }
+        }
+        if !has_grown {
             return;
         }
-        let size = size.max(own.size);
         for store in stores() {
-            solver.set_least(store.amount.first, LEAST_AMOUNT * size);
             for first in [Some(store.entered), Some(store.left), store.spilled].into_iter().flatten() {
                 for (total, scale) in (first..).zip([1.0].iter().chain(scales)) {
                     solver.set_least_total(total, LEAST_TOTAL * size * scale);
