@@ -21,6 +21,8 @@ fn one_slip_hides_no_other_error_and_causes_none() {
         "state x = 0\ntransition t #!\n  delay 1\n  x = 1\n}\nlet y = z #!",
         "state x = 0\nat 1 { #!\n  x = 1\nlet y = z #!",
         "state x = 0\nat 1 {\n  x = 1 } #!\n  x = 2\n}\nlet y = z #!",
+        "object o {} #!\n  param a = 1\n}\nlet b = o.a\nlet y = z #!",
+        "entity E {}\nscenario s { } #!\n  step a initial\n  step b\n  from a to b after 1\n}\nlet y = z #!",
         "time in in h #!\nevery 1 h { halt }\nlet y = z #!",
         "use std std #!\nobject t = MixingTank(1, 1, 1)\nlet c = 1 kg + 1 m #!",
         "use \"gone.situa\" #!\nlet a = twice(1)\nlet c = 1 kg + 1 m #!",

@@ -189,7 +189,12 @@ impl Parser<'_> {
 
     /// In a text with a `}` too many: whether the one that is next is that, since the lines of its block go on.
     pub(super) fn at_stray_brace(&self, opener: usize) -> bool {
-        if self.spare_braces == 0 || !self.is("}") || !self.starts_line(opener + 1) {
+        if self.spare_braces == 0 || !self.is("}") {
+            return false;
+        }
+        // An editor adds such a `}` when a `{` is typed above lines that are there.
+        let ends_heading = self.at == opener + 1 && self.peek(1).kind == Kind::LineEnd;
+        if !ends_heading && !self.starts_line(opener + 1) {
             return false;
         }
         let outer = self.indent(self.tokens[opener].start);
