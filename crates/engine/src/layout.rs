@@ -92,6 +92,8 @@ pub mod reactor {
     pub const AMOUNT: u64 = 8;
     /// A firing has come to wait at a claim where none did.
     pub const WAITER: u64 = 16;
+    /// An entity has waited as long as an `after` of the claim asks.
+    pub const RIPE: u64 = 32;
 
     pub const HELD: u64 = 1;
     pub const DUE: u64 = 2;

@@ -217,7 +217,7 @@ impl<'a, 'b> Code<'a, 'b> {
                     let record = code.enter_with_alarm();
                     code.list_entry(source, record);
                     code.review_ripened(source.member, (record + entry::NODE + node::ITEM).load());
-                    code.mark(code.reactor(claim), false);
+                    code.mark_for(reactor::INPUT | reactor::RIPE, code.reactor(claim), false);
                     code.notify_strict_places();
                     if holds {
                         code.mark_regains(source.member);

@@ -1,6 +1,6 @@
 //! A transition: one function, with entries for its claims and for the ends of its waits.
 
-use super::PlaceAt;
+use super::{Index, PlaceAt};
 use super::claimant::{Claimant, Purpose, Why};
 use super::delay::is_steered;
 use super::roll::Turn;
@@ -9,7 +9,7 @@ use crate::code::Code;
 use crate::lowering::{Lowering, Signature};
 use crate::survey::{Key, Reactors, Shift};
 use situa_diagnostics::Span;
-use situa_engine::layout::{alarm, cell, drawn, level, link, pace, reactor, transition};
+use situa_engine::layout::{alarm, cell, drawn, level, link, pace, reactor, transition, tree};
 use situa_engine::program::Role;
 use situa_engine::trace::Tell;
 use situa_ir::{Float, Int, Label, Type};
@@ -183,8 +183,7 @@ impl<'a, 'b> Code<'a, 'b> {
             let (lacks, cause) = match &line.kind {
                 LineKind::Entities(selection) => match &selection.from[..] {
                     [place @ PlaceRef::Member(source)] if selection.batch.is_none() && self.is_in_range(source) => {
-                        let ring = self.ring(self.place(place));
-                        ((ring + link::NEXT).load().eq(ring), reactor::ENTITIES)
+                        self.lack_of_entities(&transition.opening, source, self.place(place))
                     }
                     _ => continue,
                 },
@@ -205,6 +204,19 @@ impl<'a, 'b> Code<'a, 'b> {
                 (self.reactor(opening) + reactor::WANTS).store(cause);
                 self.b.jump(lacking);
             });
+        }
+    }
+
+    /// Whether a place has no entity for a line, and the one cause that could bring it one.
+    fn lack_of_entities(&self, claim: &Claim, source: &Ref, place: PlaceAt<'b>) -> (Int<'b>, u64) {
+        // Where the claim asks for nothing but an `after`, the index has just those who can go.
+        let is_timed = |index: &Index| index.selection.after.is_some() && index.wiring.is_some();
+        let is_all = |index: &Index| {
+            claim.lines.len() == 1 && index.rest.is_empty() && index.route.is_empty() && index.hurdles.is_empty()
+        };
+        match self.index_of(source).filter(is_timed).filter(is_all) {
+            Some(index) => (!(self.index_tree(&index, place.which()) + tree::FIRST).load(), reactor::RIPE),
+            None => ((self.ring(place) + link::NEXT).load().eq(self.ring(place)), reactor::ENTITIES),
         }
     }
 
