@@ -1,6 +1,7 @@
 //! Alarms: the one way to wait for a moment.
 
 use crate::State;
+use crate::due::Due;
 use crate::fault::At;
 use crate::helper::Fallible;
 use crate::layout::{alarm, busy, cell};
@@ -64,15 +65,6 @@ pub fn whole_ticks(clock: &Clock, step: f64) -> Option<Ticks> {
     (whole >= 1 && (exact - whole as f64).abs() <= exact * 1e-15).then_some(whole)
 }
 
-/// An alarm that rings in this instant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Due {
-    pub class: u8,
-    pub priority: Reverse<i64>,
-    pub order: u64,
-    pub record: usize,
-}
-
 helpers! {
     SET = set_alarm(record: usize, due: Ticks);
     RESERVE = reserve_orders(count: u64) -> u64;
@@ -123,14 +115,32 @@ impl State {
         self.calendar.push(split(&mut self.memory).0, due as u64, event);
     }
 
-    #[inline(never)]
-    pub(crate) fn make_due(&mut self, record: usize) {
-        self.due.push(Reverse(Due {
+    #[inline(always)]
+    fn as_due(&self, record: usize) -> Due {
+        Due {
             class: class(self.memory[record + alarm::CODE]),
             priority: Reverse(key(self.memory.float(record + alarm::PRIORITY))),
             order: self.memory[record + alarm::ORDER],
             record,
-        }));
+        }
+    }
+
+    #[inline(never)]
+    fn make_due(&mut self, record: usize) {
+        self.due.push(self.as_due(record));
+        self.memory[cell::BUSY] |= busy::ALARMS;
+    }
+
+    /// Makes an alarm due that has just been taken from the calendar, and all others of its moment.
+    #[inline(never)]
+    pub(crate) fn gather(&mut self, first: usize) {
+        self.due.gather(self.as_due(first));
+        while self.next_time() == self.memory[cell::NOW] {
+            if let Some(record) = self.pop_alarm() {
+                self.due.gather(self.as_due(record));
+            }
+        }
+        self.due.sort();
         self.memory[cell::BUSY] |= busy::ALARMS;
     }
 

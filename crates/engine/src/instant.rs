@@ -153,7 +153,7 @@ impl State {
 
     /// The class of the next alarm of the instant that is still set.
     fn next_class(&mut self) -> Option<u8> {
-        while let Some(Reverse(due)) = self.due.peek() {
+        while let Some(due) = self.due.peek() {
             if self.memory[due.record + alarm::ORDER] == due.order {
                 return Some(due.class);
             }
@@ -164,7 +164,7 @@ impl State {
     }
 
     fn ring_next(&mut self, code: &Code) -> Fallible<(FunctionId, u32)> {
-        let Reverse(due) = self.due.pop().expect("an alarm is due");
+        let due = self.due.pop().expect("an alarm is due");
         if self.due.is_empty() {
             self.memory[cell::BUSY] &= !busy::ALARMS;
         }

@@ -14,6 +14,7 @@ pub mod checked;
 mod claims;
 pub mod decide;
 pub mod draw;
+mod due;
 pub mod event_loop;
 pub mod fault;
 pub mod flow;

@@ -309,16 +309,6 @@ impl State {
         Ok(())
     }
 
-    #[inline(never)]
-    fn gather(&mut self, first: usize) {
-        self.make_due(first);
-        while self.next_time() == self.memory[cell::NOW] {
-            if let Some(record) = self.pop_alarm() {
-                self.make_due(record);
-            }
-        }
-    }
-
     fn has_alarm(&self) -> bool {
         self.alarms().next().is_some()
     }

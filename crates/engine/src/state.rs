@@ -1,9 +1,10 @@
 //! The whole state of a run, and the growth of its memory.
 
-use crate::alarm::{Due, split};
+use crate::alarm::split;
 use crate::checked::Ledger;
 use crate::claims::Offer;
 use crate::decide::{Question, Sight};
+use crate::due::DueAlarms;
 use crate::fault::{At, Cause, Fault};
 use crate::flow::Flow;
 use crate::functions::KnownDate;
@@ -69,7 +70,7 @@ state! {
     copied {
         memory: Memory,
         calendar: Calendar,
-        due: BinaryHeap<Reverse<Due>>,
+        due: DueAlarms,
         handlers: Queue,
         moves: Queue,
         /// Claims that are marked.

@@ -1,10 +1,10 @@
 //! A transition: one function, with entries for its claims and for the ends of its waits.
 
-use super::{Index, PlaceAt};
 use super::claimant::{Claimant, Purpose, Why};
 use super::delay::is_steered;
 use super::roll::Turn;
 use super::search::{tier_of, watch_claim};
+use super::{Index, PlaceAt};
 use crate::code::Code;
 use crate::lowering::{Lowering, Signature};
 use crate::survey::{Key, Reactors, Shift};

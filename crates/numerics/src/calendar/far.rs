@@ -159,13 +159,13 @@ impl Far {
         std::mem::replace(&mut self.buckets[index], EMPTY)
     }
 
-    /// Files the entries of a bucket again, those to keep.
+    /// Files the entries of a bucket again, those to keep, from the newest to the oldest.
     #[inline]
     fn refile(&mut self, index: usize, mut keep: impl FnMut(u64, u64) -> bool) {
         let mut bucket = self.detach(index);
         while bucket.len > 0 {
             let (&chunk, len) = self.pool.release(&mut bucket);
-            for &entry in &chunk[..len] {
+            for &entry in chunk[..len].iter().rev() {
                 if keep(entry.time, entry.event) {
                     self.file(entry);
                 } else {

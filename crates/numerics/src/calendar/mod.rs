@@ -230,7 +230,8 @@ impl Calendar {
         self.wanted = (self.wanted + self.wanted / 4).clamp(SMALLEST_BATCH, most);
         let (now, entries) = (self.far.least(), &mut self.batch.entries);
         entries.clear();
-        let latest = self.far.take_earliest(self.wanted, near::LONGEST_SPAN, |some| entries.extend_from_slice(some));
+        // Chunks come newest first. With each turned round, ties stay in the order they were set, or its reverse.
+        let latest = self.far.take_earliest(self.wanted, near::LONGEST_SPAN, |some| entries.extend(some.iter().rev()));
         self.batch.sort(now, latest);
         (front[BASE], front[SPAN], self.shown) = (now, near::LONGEST_SPAN.min(self.far.least() - now), 0);
     }
