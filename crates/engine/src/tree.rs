@@ -74,6 +74,9 @@ impl State {
             0 => self.new_root(tree, 0)?,
             root => root,
         };
+        if self.insert_in_only_page(root, head, node) {
+            return Ok(());
+        }
         let (page, position) = self.descend(root, |page, position| match self.head(slot(page, position)) {
             other if other != head => head < other,
             _ => self.precedes(node, self.least(page, position), keys),
@@ -100,6 +103,9 @@ impl State {
     #[inline(never)]
     fn remove_from_page(&mut self, node: usize, mut page: usize) {
         let (tree, mut position) = (self.memory.link(page + TREE), self.position(page, node));
+        if self.memory[page + PAGE] == 0 {
+            return self.remove_from_only_page(page, position, node);
+        }
         if self.memory.link(tree + tree::FIRST) == node {
             let next = self.node_from(page, 1);
             self.memory.set_link(tree + tree::FIRST, next);
@@ -143,6 +149,52 @@ impl State {
         Some(self.node_from(page, position))
             .filter(|&node| node != 0 && self.memory.int(node + KEYS) == key)
             .unwrap_or(0)
+    }
+
+    #[inline(always)]
+    fn page_mut(&mut self, page: usize) -> (&mut [u64; SLOTS], &mut [[u64; SLOT_SIZE]]) {
+        let (top, slots) =
+            self.memory[page..][..slot(0, MOST_SLOTS)].split_first_chunk_mut().expect("a page has a top");
+        (top, slots.as_chunks_mut().0)
+    }
+
+    /// Most trees are one page. Does nothing, and gives false, unless this is, has room, and has no such head.
+    #[inline(always)]
+    fn insert_in_only_page(&mut self, root: usize, head: Head, node: usize) -> bool {
+        let (top, slots) = self.page_mut(root);
+        let (count, tree) = (top[COUNT] as usize, top[TREE] as usize);
+        if top[HEIGHT] != 0 || count >= MOST_SLOTS - 1 {
+            return false;
+        }
+        // A count has no branch to mispredict.
+        let as_one = |(first, second): Head| (i128::from(first) << 64) + i128::from(second);
+        let (mut position, mut is_tied) = (0, false);
+        for other in slots[..count].iter().map(|slot| as_one((slot[0] as i64, slot[1] as i64))) {
+            position += usize::from(other < as_one(head));
+            is_tied |= other == as_one(head);
+        }
+        if is_tied {
+            return false;
+        }
+        let mut moved = [head.0 as u64, head.1 as u64, node as u64];
+        slots[position..=count].iter_mut().for_each(|slot| moved = std::mem::replace(slot, moved));
+        top[COUNT] += 1;
+        let first = slots[0][HELD];
+        self.memory[tree + tree::FIRST] = first;
+        self.memory.set_link(node + PAGE, root);
+        true
+    }
+
+    #[inline(always)]
+    fn remove_from_only_page(&mut self, root: usize, position: usize, node: usize) {
+        let (top, slots) = self.page_mut(root);
+        let (count, tree) = (top[COUNT] as usize, top[TREE] as usize);
+        let mut moved = [0; SLOT_SIZE];
+        slots[position..count].iter_mut().rev().for_each(|slot| moved = std::mem::replace(slot, moved));
+        top[COUNT] -= 1;
+        let first = slots[0][HELD];
+        self.memory[tree + tree::FIRST] = first;
+        self.memory[node + PAGE] = 0;
     }
 
     /// Where among the nodes something belongs, given which slots it goes before.

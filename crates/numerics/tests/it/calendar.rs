@@ -22,7 +22,7 @@ fn agrees_with_a_binary_heap_and_with_its_copy() {
         calendar.clear(front);
         for phase in 0..10 {
             copy.clone_from(&calendar);
-            let copied = &mut front.clone();
+            let copied = &mut { *front };
             let target = [0, 2, 35, 250, 300, 2000][stream.below(6) as usize];
             for event in phase * 4000..(phase + 1) * 4000 {
                 if heap.is_empty() || stream.below(10) < if heap.len() < target { 8 } else { 2 } {
