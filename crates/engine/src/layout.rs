@@ -87,7 +87,7 @@ pub mod reactor {
     pub const INPUT: u64 = 1;
     /// A firing of its transition has ended.
     pub const SERVER: u64 = 2;
-    /// A place of entities that it reads has changed, or one with an amount: all that can help a claim that lacks them.
+    /// A place of entities that it reads has changed, or an amount has risen: all that can help a claim that lacks them.
     pub const ENTITIES: u64 = 4;
     pub const AMOUNT: u64 = 8;
     /// A firing has come to wait at a claim where none did.
@@ -319,6 +319,8 @@ pub mod holding {
     pub const FRAME: usize = super::node::ITEM;
     /// Counts the grants of all holdings.
     pub const SERIAL: usize = super::node::SERIAL;
+    /// While it is among the [`super::contest::UNSORTED`], it has no page, and a [`super::link`] in place of its keys.
+    pub const LINK: usize = super::node::KEYS;
     /// Or how many entities.
     pub const AMOUNT: usize = 5;
     /// When it was lost.
@@ -359,7 +361,9 @@ pub mod contest {
     /// The line that last searched the holders, or 0; and the first holding that it has not found unfit, or 0.
     pub const SEARCHER: usize = WAITS + 1;
     pub const BOOKMARK: usize = WAITS + 2;
-    pub const SIZE: usize = WAITS + 3;
+    /// The ring of those that are held and not yet among the [`HOLDERS`]. Most go back before anyone asks for the order.
+    pub const UNSORTED: usize = WAITS + 3;
+    pub const SIZE: usize = UNSORTED + super::link::SIZE;
 }
 
 /// One who may [sleep](crate::sleep). It starts with an [`alarm`], for when it waits for a moment.

@@ -8,9 +8,9 @@ use crate::tree::key;
 use situa_model::Instance;
 
 helpers! {
-    PREEMPTIBLE = preemptible(contest: usize, own: usize, priority: f64, wanted: f64) -> f64;
-    VICTIM = victim(contest: usize, own: usize, priority: f64) -> usize;
-    LIST = list_holding(holding: usize) -> Fallible;
+    PREEMPTIBLE = preemptible(contest: usize, own: usize, priority: f64, wanted: f64) -> Fallible<f64>;
+    VICTIM = victim(contest: usize, own: usize, priority: f64) -> Fallible<usize>;
+    SORT = sort_holders(contest: usize) -> Fallible;
     UNLIST = unlist_holding(holding: usize);
     RANK_AGAIN = rank_again(frame: usize) -> Fallible;
     DISPLACE = displace(contest: usize, frame: usize) -> Fallible<usize>;
@@ -58,14 +58,26 @@ impl State {
         all.filter(move |&it| self.memory[it + holding::STATE] == state)
     }
 
+    /// Brings all holders of a place into their tree. That must be done before the tree is read.
+    fn sort_holders(&mut self, contest: usize) -> Fallible {
+        let ring = contest + contest::UNSORTED;
+        while self.memory.link(ring + link::NEXT) != ring {
+            let holding = self.memory.link(ring + link::NEXT) - holding::LINK;
+            self.leave_unsorted(holding);
+            self.list_holding(holding)?;
+        }
+        Ok(())
+    }
+
+    fn leave_unsorted(&mut self, holding: usize) {
+        let [next, previous] = [link::NEXT, link::PREVIOUS].map(|way| self.memory.link(holding + holding::LINK + way));
+        self.memory.set_link(previous + link::NEXT, next);
+        self.memory.set_link(next + link::PREVIOUS, previous);
+    }
+
     /// Puts a holding into the tree of its contest that its state belongs in.
     fn list_holding(&mut self, holding: usize) -> Fallible {
-        let (frame, contest) = (self.frame_of(holding), self.memory.link(holding + holding::CONTEST));
-        if self.memory[holding + holding::SIBLING] == 0 {
-            let first = self.memory.link(frame + pace::HOLDINGS);
-            self.memory.set_link(holding + holding::SIBLING, if first == 0 { frame } else { first });
-            self.memory.set_link(frame + pace::HOLDINGS, holding);
-        }
+        let contest = self.memory.link(holding + holding::CONTEST);
         let priority = self.priority_of(holding);
         let is_held = self.memory[holding + holding::STATE] == holding::HELD;
         let (tree, first, second) = if is_held {
@@ -85,6 +97,9 @@ impl State {
     }
 
     fn unlist_holding(&mut self, holding: usize) {
+        if self.memory[holding + node::PAGE] == 0 {
+            return self.leave_unsorted(holding);
+        }
         let bookmark = self.memory.link(holding + holding::CONTEST) + contest::BOOKMARK;
         if self.memory.link(bookmark) == holding {
             let next = self.next_node(holding);
@@ -113,7 +128,8 @@ impl State {
     }
 
     /// How much firings of a lower priority hold, counted until it is as much as is wanted.
-    fn preemptible(&mut self, contest: usize, own: usize, priority: f64, wanted: f64) -> f64 {
+    fn preemptible(&mut self, contest: usize, own: usize, priority: f64, wanted: f64) -> Fallible<f64> {
+        self.sort_holders(contest)?;
         let mut total = 0.0;
         for holding in self.rivals(contest, own, priority) {
             total += self.memory.float(holding + holding::AMOUNT);
@@ -121,12 +137,13 @@ impl State {
                 break;
             }
         }
-        total
+        Ok(total)
     }
 
     /// The frame of the firing with the lowest and latest holding below a priority, or 0.
-    fn victim(&mut self, contest: usize, own: usize, priority: f64) -> usize {
-        self.rivals(contest, own, priority).next().map_or(0, |holding| self.frame_of(holding))
+    fn victim(&mut self, contest: usize, own: usize, priority: f64) -> Fallible<usize> {
+        self.sort_holders(contest)?;
+        Ok(self.rivals(contest, own, priority).next().map_or(0, |holding| self.frame_of(holding)))
     }
 
     /// Takes a firing's latest holding of a place from it, and gives that; 0 if it has none left. The caller gives back

@@ -66,7 +66,7 @@ impl<'a, 'b> Code<'a, 'b> {
     /// Notes in a holding what it has just been granted, and lists it among the holders.
     pub fn fill_holding(&self, line: &Found<'a, 'b>, holding: Int<'b>) {
         (holding + holding::SERIAL).store(self.scratch(Key::only("holdings")).increase(1));
-        self.help(&preempt::LIST, values![holding]);
+        self.list_holding(holding);
         let Some(selection) = line.line.selection() else {
             return (holding + holding::AMOUNT).store_float(line.amount.expect("it is an amount"));
         };
@@ -190,7 +190,7 @@ impl<'a, 'b> Code<'a, 'b> {
                 self.give_back(place, given, span);
             }
             b.when(has.load_float().le(0.0), || {
-                self.help(&preempt::UNLIST, values![holding]);
+                self.unlist_holding(holding);
                 (holding + holding::STATE).store(holding::NONE);
             });
         });

@@ -10,7 +10,7 @@ use crate::sleep::reads_index;
 use crate::survey::Key;
 use situa_diagnostics::Span;
 use situa_engine::layout::holding::{FIRING, HOLDER};
-use situa_engine::layout::{alarm, contest, holding, reactor, tree};
+use situa_engine::layout::{alarm, contest, holding, link, node, pace, reactor, tree};
 use situa_engine::trace::Tell;
 use situa_engine::{preempt, tree as trees};
 use situa_ir::{Float, Int, Label, Slot, Type};
@@ -23,6 +23,7 @@ impl<'a, 'b> Code<'a, 'b> {
         let records = self.all.records(Key::of(&self.model[id], "contest"), id, contest::SIZE, |number, record| {
             self.all.preset(record + contest::HOLDERS + tree::KEYS, 2);
             self.all.preset(record + contest::DISPLACED + tree::KEYS, 2);
+            self.all.preset_ring(record + contest::UNSORTED);
             waits.inspect(|waits| self.all.preset(record + contest::WAITS, waits.at(number) as u64));
         });
         if self.is_traced() {
@@ -40,9 +41,31 @@ impl<'a, 'b> Code<'a, 'b> {
         (frame + alarm::PRIORITY).load_float()
     }
 
+    /// Lists a holding that has been granted among those of its frame and of its place.
+    pub fn list_holding(&self, holding: Int<'b>) {
+        self.b.rarely(!(holding + holding::SIBLING).load(), || {
+            let first = (self.frame() + pace::HOLDINGS).load();
+            (holding + holding::SIBLING).store_value(first.select(first, self.frame()));
+            (self.frame() + pace::HOLDINGS).store(holding);
+        });
+        self.link((holding + holding::CONTEST).load() + contest::UNSORTED, holding + holding::LINK);
+    }
+
+    pub fn unlist_holding(&self, holding: Int<'b>) {
+        let leave_tree = || _ = self.help(&preempt::UNLIST, values![holding]);
+        self.b.either((holding + node::PAGE).load(), leave_tree, || self.unlink(holding + holding::LINK));
+    }
+
+    /// The holding that would be preempted first, or 0.
+    fn first_holder(&self, contest: Int<'b>) -> Int<'b> {
+        let ring = contest + contest::UNSORTED;
+        self.b.when((ring + link::NEXT).load().ne(ring), || _ = self.help(&preempt::SORT, values![contest]));
+        (contest + contest::HOLDERS + tree::FIRST).load()
+    }
+
     /// Of those who hold some of a place that is preempted. It is infinite if there are none.
     pub fn lowest_priority(&self, place: PlaceAt<'b>) -> Float<'b> {
-        let first = (self.contest(place) + contest::HOLDERS + tree::FIRST).load();
+        let first = self.first_holder(self.contest(place));
         let priority = || self.priority_of((first + holding::FRAME).load());
         self.b.choose(first, Type::Float, priority, || self.b.float(f64::INFINITY)).float()
     }
@@ -52,7 +75,7 @@ impl<'a, 'b> Code<'a, 'b> {
     pub(super) fn held_candidates(&self, request: &Request<'a, 'b, '_>, place: PlaceAt<'b>, end: Label) -> Label {
         let Request { selection, earlier, own, priority, .. } = *request;
         let (b, contest, candidate) = (self.b, self.contest(place), self.local(selection.candidate));
-        let (holding, unit) = (b.slot((contest + contest::HOLDERS + tree::FIRST).load()), b.empty_slot(Type::Int));
+        let (holding, unit) = (b.slot(self.first_holder(contest)), b.empty_slot(Type::Int));
         let [arrived, next_holding, next] = [(); 3].map(|()| b.label());
         let none_fit = self.resume_search(request, contest, holding).then(|| b.slot(b.int(true)));
         b.jump(arrived);
