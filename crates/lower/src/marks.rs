@@ -228,7 +228,7 @@ impl<'b> Code<'_, 'b> {
         let place = if let Source::Member(id, _) = topic { Some(&self.model[id].kind) } else { None };
         let causes = match place {
             Some(Kind::Place(Place { content: Content::Entities(..), .. })) => reactor::INPUT | reactor::ENTITIES,
-            Some(Kind::Place(_)) => reactor::INPUT | reactor::AMOUNT,
+            Some(Kind::Place(_)) if shift != Shift::Fall => reactor::INPUT | reactor::AMOUNT,
             _ => reactor::INPUT,
         };
         for (audience, late) in self.all.audiences(topic, shift).into_iter().zip([false, true]) {

@@ -211,7 +211,7 @@ impl<'a, 'b> Code<'a, 'b> {
                 [0_usize, 1].map(|key| (first.int() + node::KEYS + key).load())
             }
             Turn::Opening(transition) => {
-                self.require_server(transition, unready);
+                b.jump_unless(self.has_server(transition), unready);
                 search();
                 let first = claim.lines.iter().find(|line| line.selection().is_some());
                 let is_own = first.is_some_and(|first| own.lines.iter().any(|&line| std::ptr::eq(line, first)));

@@ -90,7 +90,7 @@ impl<'a, 'b> Code<'a, 'b> {
         let end_if_scan = || _ = is_scanned.then(|| b.jump_if(why.is(Purpose::Scan), end));
         b.place(attempt);
         self.member.gate.iter().for_each(|gate| self.require(gate, unmet));
-        self.require_server(transition, full);
+        b.jump_unless(self.has_server(transition), full);
         if let Some(sleeper) = &sleeper {
             self.wake_instance(sleeper, Key::of(claim, "sleeper"), opening);
         }
@@ -158,18 +158,15 @@ impl<'a, 'b> Code<'a, 'b> {
         }
     }
 
-    pub(super) fn require_server(&self, transition: &'a Transition, full: Label) {
-        if let Some(servers) = &transition.servers {
-            let servers = if self.motion(servers).moves() {
-                self.whole_steps(self.b.float(0.0), servers)
-            } else {
-                self.number(servers)
-            };
-            let running = (self.record() + level::VALUE).load_float();
-            let has_one =
-                if servers.known().is_some() { running.le(servers - 1.0) } else { (running + 1.0).le(servers) };
-            self.b.jump_unless(has_one, full);
-        }
+    pub(super) fn has_server(&self, transition: &'a Transition) -> Int<'b> {
+        let Some(servers) = &transition.servers else { return self.b.int(true) };
+        let servers = if self.motion(servers).moves() {
+            self.whole_steps(self.b.float(0.0), servers)
+        } else {
+            self.number(servers)
+        };
+        let running = (self.record() + level::VALUE).load_float();
+        if servers.known().is_some() { running.le(servers - 1.0) } else { (running + 1.0).le(servers) }
     }
 
     fn wants_when_full(&self, transition: &Transition) -> u64 {
@@ -179,7 +176,22 @@ impl<'a, 'b> Code<'a, 'b> {
 
     /// If a place plainly lacks what a line of the opening claim takes, has the claim wait for that alone, and jumps.
     fn await_lack(&self, transition: &'a Transition, opening: Reactors, lacking: Label) {
-        for line in transition.opening.lines.iter().filter(|line| !self.is_tracked() && line.preempt().is_none()) {
+        self.await_cause(self.cause_of_lack(transition), opening, lacking);
+    }
+
+    fn await_cause(&self, cause: Int<'b>, opening: Reactors, waiting: Label) {
+        self.b.when(cause, || {
+            (self.reactor(opening) + reactor::WANTS).store(cause);
+            self.b.jump(waiting);
+        });
+    }
+
+    /// What could supply the first line of the opening claim whose place plainly lacks what it takes, or 0. Which line
+    /// that is can seldom be foreseen, so it is found with no branch.
+    fn cause_of_lack(&self, transition: &'a Transition) -> Int<'b> {
+        let mut first = self.b.int(0);
+        for line in transition.opening.lines.iter().rev().filter(|line| !self.is_tracked() && line.preempt().is_none())
+        {
             let (lacks, cause) = match &line.kind {
                 LineKind::Entities(selection) => match &selection.from[..] {
                     [place @ PlaceRef::Member(source)] if selection.batch.is_none() && self.is_in_range(source) => {
@@ -200,11 +212,9 @@ impl<'a, 'b> Code<'a, 'b> {
                 }
                 _ => continue,
             };
-            self.b.when(lacks, || {
-                (self.reactor(opening) + reactor::WANTS).store(cause);
-                self.b.jump(lacking);
-            });
+            first = lacks.select(self.b.int(cause), first).int();
         }
+        first
     }
 
     /// Whether a place has no entity for a line, and the one cause that could bring it one.
@@ -222,13 +232,15 @@ impl<'a, 'b> Code<'a, 'b> {
 
     /// After a grant: marks the opening claim for another, unless it plainly cannot be met.
     fn look_again(&self, transition: &'a Transition, opening: Reactors) {
-        let (b, reactor, full, end) = (self.b, self.reactor(opening), self.b.label(), self.b.label());
-        self.require_server(transition, full);
-        self.await_lack(transition, opening, end);
-        self.list_mark(reactor, false);
-        b.jump(end);
-        b.place(full);
-        (reactor + reactor::WANTS).store(self.wants_when_full(transition));
+        let (b, end) = (self.b, self.b.label());
+        let when_full = b.int(self.wants_when_full(transition));
+        let cause = if transition.servers.as_ref().and_then(Expr::as_constant) == Some(1.0) {
+            when_full
+        } else {
+            self.has_server(transition).select(self.cause_of_lack(transition), when_full).int()
+        };
+        self.await_cause(cause, opening, end);
+        self.list_mark(self.reactor(opening), false);
         b.place(end);
     }
 

@@ -20,6 +20,7 @@
 //!
 //! A firing that fails at a hurdle leaves the queue and [sleeps](crate::sleep), in place of going to `unmet`.
 
+use super::PlaceAt;
 use super::choice::Trial;
 use super::claimant::{Claimant, Purpose, Why};
 use super::index::sort_key;
@@ -28,7 +29,7 @@ use super::resource::Needs;
 use super::roll::Turn;
 use super::search::{Found, tier_of, watch_claim, watch_condition};
 use crate::code::{Code, values};
-use crate::facts::outer_locals;
+use crate::facts::{can_fail, outer_locals};
 use crate::marks::Watch;
 use crate::sleep::{Cue, Hurdle, Plan, Sleeper, address_of, size_of_sleeper};
 use crate::survey::{Key, Reactors};
@@ -39,14 +40,18 @@ use situa_engine::program::{Records, Role, Wait};
 use situa_engine::trace::Tell;
 use situa_engine::{preempt, sleep, tree as trees};
 use situa_ir::{Float, Int, Label, Slot, Type};
-use situa_model::{Claim, Expr, GiveUp, Line, Node};
+use situa_model::{Claim, Content, Expr, ExprKind, GiveUp, Kind, Line, LineKind, Node, Place, Portion};
 
 /// The record of a claim: how many wait, those of them who are awake, and those whose patience has ended. If firings
-/// sleep at the `until`, the last also has those who are awake there.
+/// sleep at the `until`, the last also has those who are awake there. A plain claim counts those who may preempt.
 const WAITING: usize = 0;
 const QUEUE: usize = 1;
 const EXPIRED: usize = QUEUE + tree::SIZE;
-const SIZE: usize = EXPIRED + tree::SIZE;
+const PREEMPTERS: usize = EXPIRED + tree::SIZE;
+const SIZE: usize = PREEMPTERS + 1;
+
+/// What marks a plain claim while its place has too little.
+const WHEN_LACKING: u64 = reactor::AMOUNT | reactor::WAITER;
 
 /// A firing's node has two keys: its priority, and since when it has waited.
 const SINCE: usize = node::KEYS + 1;
@@ -89,6 +94,10 @@ struct Queue<'c, 'a, 'b> {
     changing: Option<&'a Expr>,
     /// The claim's priority, if that is known without its entities.
     own_priority: Option<&'a Expr>,
+    /// The claim's one line, if all that it asks for is a constant amount of one plain place.
+    plain: Option<&'a Portion>,
+    /// Its `preempt if`, if that stays the same while a firing waits, and where the frame notes whether it holds.
+    preempter: Option<(&'a Expr, usize)>,
 }
 
 /// The first firing that would give up: its frame or 0, and its priority.
@@ -118,6 +127,28 @@ impl<'a, 'b> Code<'a, 'b> {
 
     fn changing_priority(&self, claim: &'a Claim) -> Option<&'a Expr> {
         claim.priority.as_ref().filter(|it| claim.is_read_by(it) || !self.all.facts.is_settled(it))
+    }
+
+    fn plain_portion(&self, claim: &'a Claim) -> Option<&'a Portion> {
+        let [Line { kind: LineKind::Amount(portion), .. }] = &claim.lines[..] else { return None };
+        let [source] = &portion.from[..] else { return None };
+        let is_plain = matches!(self.model[source.member].kind, Kind::Place(Place { content: Content::Amount(_), .. }))
+            && !self.model.is_strict(source.member)
+            && portion.amount.as_constant().is_some()
+            && self.is_in_range(source)
+            && outer_locals(source.indices.iter().map(Node::Expr)).is_empty()
+            && source.indices.iter().all(|index| self.all.facts.is_fixed(index))
+            && self.changing_priority(claim).is_none();
+        (is_plain && !self.all.options.naive && !self.is_tracked()).then_some(&**portion)
+    }
+
+    /// Whether a condition can be read once, as a firing joins a queue. An entity that is lost may come back as another,
+    /// and even a param may be set from outside.
+    fn lasts_while_waiting(&self, condition: &'a Expr) -> bool {
+        let may_swap = self.holds().iter().any(|hold| hold.holding.is_some() && hold.line.selection().is_some());
+        let reads_member = Node::Expr(condition).any_expr(|kind| matches!(kind, ExprKind::Read(_)));
+        let is_settled = self.all.facts.is_settled(condition) && !reads_member && !may_swap;
+        is_settled && !can_fail(self.model, self.member, condition)
     }
 
     fn set_priority(&self, priority: Float<'b>) {
@@ -164,6 +195,7 @@ impl<'a, 'b> Code<'a, 'b> {
         let wait = give_up.and_then(|it| it.within.as_ref()).map(|within| (within, self.duration(within)));
         self.tell_firing(Tell::Wait, demand.span);
         queue.needs.arrive();
+        let has_failed = b.slot(b.int(false));
         let (sleeper, is_asleep) = (queue.claimant.as_ref().map(|(it, _)| it), b.slot(b.int(false)));
         if let Some((sleeper, part)) = &queue.claimant {
             sleeper.record.set(self.frame() + *part);
@@ -176,7 +208,7 @@ impl<'a, 'b> Code<'a, 'b> {
         }
 
         b.place_ahead(join);
-        queue.join(wait, sleeper.map_or(b.int(false), |_| is_asleep.int()));
+        queue.join(wait, sleeper.map_or(b.int(false), |_| is_asleep.int()), has_failed.int());
         queue.follow_needs(demand.key);
         queue.follow_named_needs(demand.key);
 
@@ -186,6 +218,10 @@ impl<'a, 'b> Code<'a, 'b> {
         is_final.set(b.int(false));
         b.when(if is_scanned { !why.is(Purpose::Scan) } else { b.int(true) }, || {
             queue.stay_alert();
+            b.when(queue.is_lacking(), || {
+                b.when((queue.record() + WAITING).load(), || queue.await_only(WHEN_LACKING));
+                b.leave(None);
+            });
             give_up.inspect(|give_up| queue.find_quitter(give_up, &quitter));
         });
         let trial = queue.changing.map(|_| Trial::start(b, nobody));
@@ -218,6 +254,7 @@ impl<'a, 'b> Code<'a, 'b> {
         b.jump(met);
 
         b.place(unmet);
+        has_failed.set(b.int(true));
         b.jump_if(why.is(Purpose::Arrive), join);
         b.jump(if demand.is_same_for_all { nobody } else { next });
 
@@ -242,6 +279,7 @@ impl<'a, 'b> Code<'a, 'b> {
         self.tell_firing(Tell::Proceed, demand.span);
         granted.inspect(|granted| granted.set(b.int(true)));
         self.commit(found, granted);
+        queue.look_again(why);
         // The grant has taken its share by now, so the baton wakes nobody in vain.
         queue.claimant.iter().for_each(|(sleeper, part)| self.quit_awake(sleeper, self.frame() + *part));
         b.place(after);
@@ -281,8 +319,13 @@ impl<'c, 'a, 'b> Queue<'c, 'a, 'b> {
             let size = size_of_sleeper(hurdles);
             (code.sleeper(hurdles.clone()), code.frame_part(Key::only(purpose).numbered(size as u64), size))
         };
+        let watches_alone = of_claimant.is_empty() && give_up.is_none() && roll.is_none();
+        let plain = demand.claim.filter(|_| watches_alone).and_then(|claim| code.plain_portion(claim));
+        let condition = plain.and_then(|it| it.preempt.as_ref()).filter(|it| code.lasts_while_waiting(it));
         Queue {
             code,
+            plain,
+            preempter: condition.map(|it| (it, code.frame_part(Key::only("preempter"), 1))),
             records,
             reactors,
             patience: has_patience.then(|| code.frame_part(Key::only("patience"), layout::alarm::SIZE + NODE_SIZE)),
@@ -318,6 +361,44 @@ impl<'c, 'a, 'b> Queue<'c, 'a, 'b> {
         self.roll.inspect(|&sensors| self.code.mark(self.code.reactor(sensors), false));
     }
 
+    /// Whether nobody can have the claim until its place gains something, or another firing joins.
+    fn is_lacking(&self) -> Int<'b> {
+        let (code, b) = (self.code, self.code.b);
+        let Some(portion) = self.plain else { return b.int(false) };
+        let none_preempts = match (&portion.preempt, self.preempter) {
+            (None, _) => b.int(true),
+            (_, Some(_)) => !(self.record() + PREEMPTERS).load(),
+            (_, None) => return b.int(false),
+        };
+        let place = PlaceAt::Member(portion.from[0].member, code.resolve(&portion.from[0]));
+        let amount = b.float(portion.amount.as_constant().expect("it is plain"));
+        none_preempts & !code.covers(place, code.content(place), amount)
+    }
+
+    /// Unless the claim is marked, has it marked only by these causes.
+    fn await_only(&self, causes: u64) {
+        let (b, wants) = (self.code.b, self.code.reactor(self.reactors) + reactor::WANTS);
+        wants.store_value(wants.load().select(b.int(causes), b.int(0)));
+    }
+
+    /// Marks the claim, at which some wait, unless a look would be in vain.
+    fn mark_unless_in_vain(&self, have_all_failed: Int<'b>) {
+        let b = self.code.b;
+        b.either(
+            self.is_lacking(),
+            || self.await_only(WHEN_LACKING),
+            || b.either(have_all_failed & self.plain.is_some(), || self.await_only(reactor::INPUT), || self.mark()),
+        );
+    }
+
+    /// After a grant has taken its share, marks a plain claim for the next who waits.
+    fn look_again(&self, why: Why<'b>) {
+        let b = self.code.b;
+        b.when(why.is(Purpose::Grant) & self.plain.is_some(), || {
+            b.when((self.record() + WAITING).load(), || self.mark_unless_in_vain(b.int(false)));
+        });
+    }
+
     /// Has the claim marked again by what it reads, or if nobody waits, only by the next who joins.
     fn stay_alert(&self) {
         let (code, b) = (self.code, self.code.b);
@@ -333,7 +414,8 @@ impl<'c, 'a, 'b> Queue<'c, 'a, 'b> {
     }
 
     /// Has the firing wait, for at most that long: a length, and its ticks. If it `is_asleep`, its listings are filled.
-    fn join(&self, wait: Option<(&'a Expr, Int<'b>)>, is_asleep: Int<'b>) {
+    /// It `has_failed` if it has tried the claim in an instant with no other work.
+    fn join(&self, wait: Option<(&'a Expr, Int<'b>)>, is_asleep: Int<'b>, has_failed: Int<'b>) {
         let code = self.code;
         let (frame, now) = (code.frame(), code.now());
         code.spill();
@@ -345,6 +427,11 @@ impl<'c, 'a, 'b> Queue<'c, 'a, 'b> {
             (node + SINCE).store(now);
         };
         fill(frame + self.node);
+        if let Some((condition, part)) = self.preempter {
+            let may_preempt = code.all_hold([condition]).ne(0);
+            (frame + part).store(may_preempt);
+            (self.record() + PREEMPTERS).increase(may_preempt);
+        }
         let reactor = code.reactor(self.reactors);
         if let Some((sleeper, part)) = &self.claimant {
             code.start_sleeper(frame + *part, frame + self.node, self.record() + QUEUE, reactor);
@@ -352,7 +439,7 @@ impl<'c, 'a, 'b> Queue<'c, 'a, 'b> {
         }
         code.b.when(!is_asleep, || {
             code.help(&trees::INSERT, values![self.record() + QUEUE, frame + self.node]);
-            self.mark();
+            self.mark_unless_in_vain(has_failed);
         });
         (self.record() + WAITING).increase(1);
         self.review_roll();
@@ -442,7 +529,13 @@ impl<'c, 'a, 'b> Queue<'c, 'a, 'b> {
         self.needs.leave(self.since());
         (self.record() + WAITING).increase(-1);
         let first = |tree: usize| (self.record() + tree + tree::FIRST).load();
-        code.b.when(self.patience.map_or(first(QUEUE), |_| first(QUEUE) | first(EXPIRED)), || self.mark());
+        self.preempter.inspect(|&(_, part)| _ = (self.record() + PREEMPTERS).increase(-(frame + part).load()));
+        if self.plain.is_some() {
+            // It is not marked by its own taking: `look_again` sees to that.
+            self.await_only(reactor::WAITER);
+        } else {
+            code.b.when(self.patience.map_or(first(QUEUE), |_| first(QUEUE) | first(EXPIRED)), || self.mark());
+        }
         code.notify_strict_places();
     }
 

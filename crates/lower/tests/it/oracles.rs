@@ -104,3 +104,40 @@ fn indexes_of_thousands_of_entities_with_ties_serve_as_a_plain_search_does() {
     }
     assert!(story(&model, Way::Native, true) == (trace, outcome));
 }
+
+#[test]
+fn holders_that_are_sorted_late_and_plain_claims_that_are_left_unmarked_serve_as_if_all_were_asked() {
+    for size in [1, 12] {
+        let model = check(&format!(
+            "entity Patient {{ rank = floor(uniform(0, 4)) }}
+            entity Scanner {{}}
+            param size = {size}
+            place room: Patient
+            place doctors = 2 * size + 1
+            place nurses[1..2] = size
+            place desks = 1000
+            place scanners: Scanner = 2 * size of Scanner
+            state order = 0
+            every 0.5 {{ for n in 1..size {{ put Patient into room }} }}
+            transition leave {{ take p from room where p.rank == 0 after exponential(0.5) }}
+            transition treat {{
+              servers 12 * size
+              take p from room by -p.rank
+              priority p.rank
+              {{ hold 2 of doctors preempt if p.rank > 1; delay 0.25 * uniform_int(0, 4) }}
+              {{ hold 1 of doctors; delay exponential(0.2); hold 1 of desks; priority 3 - p.rank; delay 0.25 }}
+              {{ hold 1 of nurses[1]; delay exponential(0.3) }}
+              {{ hold s from scanners where mod(s.id, 2) == mod(p.id, 2) preempt; delay exponential(0.4) }}
+              for step in 1..2 {{ hold 1 of nurses[2]; delay 0.125 * uniform_int(0, 3); order = mod(order * 31 + p.id, 1000003) }}
+            }}
+            measure signature = order
+            experiment {{ until 300 / size }}"
+        ));
+        let (trace, outcome) = story(&model, Way::Naive, true);
+        assert!(trace.iter().filter(|line| line.contains("Preempt")).count() > 50, "{outcome}");
+        for way in [Way::Native, Way::Checked] {
+            assert_eq!(story(&model, way, false).1, outcome, "{way:?}");
+        }
+        assert!(story(&model, Way::Native, true) == (trace, outcome));
+    }
+}
