@@ -22,6 +22,8 @@ const MOST_OPS_OF_A_LOOP: usize = 20_000;
 const OPS_OF_A_CASE: usize = 100;
 /// The loop saves on about this many events what it costs to compile an op.
 const EVENTS_FOR_AN_OP: usize = 30;
+/// Among so many cases, a processor foresees comparisons better than a jump through a table.
+const MOST_BISECTED: usize = 16;
 
 /// All that a loop is made from.
 pub struct Source {
@@ -137,6 +139,8 @@ fn cases(b: &Builder, number: Int, count: usize, none: Label, mut case: impl FnM
     if count <= FEW {
         labels.iter().zip(1..).for_each(|(&label, this)| b.jump_if(number.eq(this), label));
         b.jump(none);
+    } else if count <= MOST_BISECTED {
+        bisect(b, number, &(0..).zip([none].into_iter().chain(labels.iter().copied())).collect::<Vec<_>>());
     } else {
         b.switch(number - 1, &[&labels[..], &[none]].concat());
     }
@@ -144,4 +148,14 @@ fn cases(b: &Builder, number: Int, count: usize, none: Label, mut case: impl FnM
         b.place(label);
         case(position);
     }
+}
+
+/// Goes to the label of the last of some ascending starts that a number has reached.
+fn bisect(b: &Builder, number: Int, starts: &[(usize, Label)]) {
+    let (lower, upper) = starts.split_at(starts.len() / 2);
+    if lower.is_empty() {
+        return b.jump(upper[0].1);
+    }
+    b.when(number.lt(upper[0].0), || bisect(b, number, lower));
+    bisect(b, number, upper);
 }

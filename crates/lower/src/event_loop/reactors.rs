@@ -1,6 +1,6 @@
 //! Giving the first of a few marked reactors its turn, in the order that the engine would.
 
-use super::cases;
+use super::{MOST_BISECTED, bisect, cases};
 use crate::code::values;
 use situa_engine::Program;
 use situa_engine::layout::{cell, reactor, tier};
@@ -25,7 +25,8 @@ pub struct Reactors {
     /// Where the constants of the reactors start.
     table: usize,
     marks: usize,
-    are_all_claims: bool,
+    /// The reactors that may be marked and are not among the `claims`, by their numbers.
+    others: Vec<usize>,
     /// The number of the helper [`situa_engine::event_loop::CONDITION`].
     condition: u32,
 }
@@ -69,10 +70,10 @@ impl Reactors {
                 constants[table + number] = phase | (u64::from(program.reactors[number].rank) << NUMBER_BITS) | case;
             }
         }
-        let mut all = program.reactors.iter().zip(&constants[table..]);
-        let are_all_claims = all.all(|(reactor, &constant)| reactor.role == Role::Late || constant >= CLAIMING);
+        let is_other = |&it: &usize| program.reactors[it].role != Role::Late && constants[table + it] < CLAIMING;
+        let others = (0..program.reactors.len()).filter(is_other).collect();
         let claims = families.partition_point(|family| family.first.role == Role::Claim);
-        Reactors { families, claims, table, marks: program.marks, are_all_claims, condition }
+        Reactors { families, claims, table, marks: program.marks, others, condition }
     }
 
     fn constant<'b>(&self, address: Int<'b>) -> Int<'b> {
@@ -88,22 +89,56 @@ impl Reactors {
         b.jump_if(marked.eq(1), run);
 
         b.jump_if(marked.gt(FEW), stop);
-        if !self.are_all_claims {
+        b.when(self.may_have_others(b), || {
             self.when_not_all_claims(b, marked, stop, |position| {
                 chosen.set(self.unlist(b, position));
                 left.set(marked - 1);
                 b.jump(run);
             });
-        }
+        });
         chosen.set(self.best_claim(b, marked, stop));
         left.set(count.load());
 
         b.place(run);
-        cases(b, self.constant(chosen.int()) & NUMBER, self.families.len(), stop, |case| {
+        self.by_family(b, chosen.int(), (&self.families[..], &self.others[..]), stop, |family| {
             count.store(left.int());
-            self.take_turn(b, &self.families[case], chosen.int());
+            self.take_turn(b, family, chosen.int());
             b.jump(acted);
         });
+    }
+
+    /// False only if all that are marked are claims. A reactor wants nothing while it is marked.
+    fn may_have_others<'b>(&self, b: &'b Builder) -> Int<'b> {
+        if self.others.len() > FEW {
+            return b.int(true);
+        }
+        self.others.iter().fold(b.int(false), |any, &it| any | !b.int(reactor::address(it) + reactor::WANTS).load())
+    }
+
+    /// Goes to the case of a reactor's family, which must jump. The reactor is of these families or among these others,
+    /// and goes to `none` if it is only the latter.
+    fn by_family(
+        &self,
+        b: &Builder,
+        address: Int,
+        (families, others): (&[Family], &[usize]),
+        none: Label,
+        mut case: impl FnMut(&Family),
+    ) {
+        let is_foreign = |number: &&usize| !families.iter().any(|family| family.numbers.contains(*number));
+        if families.is_empty() || families.len() + others.len() > MOST_BISECTED {
+            return cases(b, self.constant(address) & NUMBER, families.len(), none, |at| case(&families[at]));
+        }
+        let labels: Vec<_> = families.iter().map(|_| b.label()).collect();
+        let own = families.iter().map(|family| family.numbers.start).zip(labels.iter().copied());
+        let all = own.chain(others.iter().filter(is_foreign).map(|&number| (number, none)));
+        let mut starts: Vec<_> = all.map(|(number, label)| (reactor::address(number), label)).collect();
+        starts.sort_by_key(|&(start, _)| start);
+        bisect(b, address, &starts);
+        for (family, label) in families.iter().zip(labels) {
+            b.place(label);
+            case(family);
+        }
     }
 
     fn take_turn<'b>(&self, b: &'b Builder, family: &Family, address: Int<'b>) {
@@ -160,8 +195,8 @@ impl Reactors {
             b.jump(end);
         });
         b.int(cell::RESULT).store(tier::NONE);
-        cases(b, self.constant(address) & NUMBER, self.claims, stop, |case| {
-            self.families[case].call(b, address, 1);
+        self.by_family(b, address, (&self.families[..self.claims], &[][..]), stop, |family| {
+            family.call(b, address, 1);
             b.jump(probed);
         });
         b.place(probed);
