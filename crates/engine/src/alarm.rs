@@ -55,8 +55,15 @@ fn word_of(event: u64, records: &[u64], part: usize) -> u64 {
 
 /// Reading the records of the coming events together lets their misses of the cache overlap.
 #[inline(always)]
-fn foresee(records: &[u64]) -> impl FnMut(u64) {
-    move |event| _ = std::hint::black_box(word_of(event, records, alarm::CODE))
+fn foresee(records: &[u64], largest_frame: usize) -> impl FnMut(u64) {
+    /// A frame's variables follow its alarm, and reach about this far.
+    const VARIABLES: usize = 10;
+    move |event| {
+        std::hint::black_box(word_of(event, records, alarm::CODE));
+        if largest_frame > VARIABLES {
+            std::hint::black_box(records.get((event >> 32) as usize + VARIABLES - cell::COUNT).copied());
+        }
+    }
 }
 
 /// The ticks of a step that is a whole number of them, but for the rounding of its unit.
@@ -164,7 +171,7 @@ impl State {
     #[inline(always)]
     pub(crate) fn pop_alarm(&mut self) -> Option<usize> {
         let (front, records) = split(&mut self.memory);
-        let event = self.calendar.pop(front, foresee(records));
+        let event = self.calendar.pop(front, foresee(records, self.program.largest_frame));
         let record = self.still_set(event);
         if record.is_none() {
             self.memory.set_int(cell::STALE, self.memory.int(cell::STALE) - 1);
@@ -175,7 +182,7 @@ impl State {
     #[inline(always)]
     pub(crate) fn stock_calendar(&mut self) {
         let (front, records) = split(&mut self.memory);
-        self.calendar.stock(front, foresee(records));
+        self.calendar.stock(front, foresee(records, self.program.largest_frame));
     }
 
     /// The record of an entry of the calendar, unless its alarm has been cancelled.

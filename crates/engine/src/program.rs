@@ -17,6 +17,8 @@ pub struct Program {
     /// Whether the code reports events often, so that a run must pause often to hand them over.
     pub talkative: bool,
     pub is_random: bool,
+    /// In words.
+    pub largest_frame: usize,
     /// The cells and the fixed records, as they are before `start`.
     pub image: Vec<u64>,
     /// For each member, the fixed records of its instances.

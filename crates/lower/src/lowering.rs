@@ -293,6 +293,7 @@ impl<'a> Lowering<'a> {
             checked: self.options.checked,
             talkative: self.options.trace || self.options.observations,
             is_random: model.is_random(),
+            largest_frame: self.survey.largest_frame(),
             reactors: ranked(&model, made.bound),
             endless: if self.options.tacts { None } else { self.facts.endless() },
             image: made.image,

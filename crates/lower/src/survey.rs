@@ -103,6 +103,10 @@ impl Survey<'_> {
         })
     }
 
+    pub fn largest_frame(&self) -> usize {
+        self.frame_sizes.borrow().values().copied().max().unwrap_or(0)
+    }
+
     pub fn frame_size(&self, member: MemberId, head: usize) -> usize {
         self.frame_sizes.borrow().get(&member).copied().unwrap_or(head)
     }
