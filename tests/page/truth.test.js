@@ -1,6 +1,7 @@
 // Pictures and words that a reader could take for something false.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import test from "node:test";
 import * as harness from "./harness.js";
 
@@ -218,4 +219,118 @@ test("a value with no daily cycle is not charted by the hour unasked, and its no
   assert.equal(await figure(page, "by hour").count(), 0);
   await page.getByLabel("The axis of time").selectOption("By hour of the day");
   assert.ok((await figure(page, "by hour").locator(".series .line").boundingBox()).height < 15);
+});
+
+/** For each server of a report, its parts of the time that are not 0. */
+function sharesOf(made) {
+  const [{ parts, rows }] = blocksOf(made, "shares");
+  const own = (shares) => parts.map((part, at) => [part, shares[at]]).filter(([, share]) => share > 0.004);
+  return Object.fromEntries(rows.map(({ label, shares }) => [label, Object.fromEntries(own(shares))]));
+}
+
+function assertShares(found, wanted) {
+  assert.deepEqual(Object.keys(found), Object.keys(wanted));
+  for (const part in wanted) assert.ok(isNear(found[part], wanted[part], 0.005), `${part} is ${found[part]}`);
+}
+
+// A job comes each hour, and takes 19 min of the 8 h in which the press may start, and then 35 min at any time.
+const pressAndDryer = (start) => `time in h from 2027-01-04
+  entity Job {}\nplace jobs: Job\nplace pressed: Job\nplace die = 1\nstate down = false
+  let open = time_of_day >= 08:00 and time_of_day < 16:00
+  every 1 h { put Job into jobs }
+  transition fail { delay 8 h; down = true; delay 16 h; down = false }
+  transition press { ${start}; take j from jobs; delay 19 min; put j into pressed }
+  transition dry { servers 1; take j from pressed; delay 35 min }
+  experiment { until 62 day; warmup 2 day }\n`;
+
+for (const [name, start] of [
+  ["press", "servers 1; when open and count(pressed) < 99"],
+  ["die", "when open; hold 1 of die"],
+]) {
+  test(`the ${name} that works all through its shift is the bottleneck, and is not idle outside it`, async (t) => {
+    const made = report(["run", written("shift.situa", pressAndDryer(start))]);
+    assertShares(sharesOf(made)[name], { working: 19 / 60, closed: 2 / 3, idle: 1 / 60 });
+    const page = await open(t, made);
+    assert.deepEqual(await page.locator(".part.bottleneck .name").allTextContents(), [name]);
+  });
+}
+
+test("a machine that is down with no job in hand is not idle, and one that awaits a batch is", () => {
+  const down = report(["run", written("down.situa", pressAndDryer("servers 1; when not down"))]);
+  assertShares(sharesOf(down).press, { working: 19 / 60, "held off": 2 / 3, idle: 1 / 60 });
+  assert.match(down.text, /But press is held off for 66\.\d% of the time/);
+  const batch = report(["run", written("batch.situa", pressAndDryer("servers 1; when count(jobs) >= 5"))]);
+  assertShares(sharesOf(batch).press, { working: 19 / 60, idle: 41 / 60 });
+});
+
+test("a delay whose speed moves is not at work while that is 0", () => {
+  const text = `time in h\nplace jobs = 10000\nplace rack = 1
+    series sun = [0 h: 0, 9 h: 0, 12 h: 1, 15 h: 0, 24 h: 0] approx linear repeat 24 h
+    transition dry { servers 1; take 1 of jobs; hold 1 of rack; delay 31 min at sun }\nexperiment { until 30 day }\n`;
+  const { dry, rack } = sharesOf(report(["run", written("sun.situa", text)]));
+  for (const shares of [dry, rack]) assertShares(shares, { working: 0.25, "broken down or paused": 0.75 });
+});
+
+test("a brief peak is in the chart of every situation that has one", () => {
+  const text = `time in h\nstate level = 0
+    choice valve { option a { let at_hour = 1000.3 h }\noption b { let at_hour = 5000.7 h } }
+    transition surge { delay valve.at_hour; level = 9; delay 1 s; level = 0; delay 2 yr }\nexperiment { until 1 yr }\n`;
+  const { bands } = report(["compare", written("surge.situa", text), "--record", "level"]).data.story;
+  assert.deepEqual(
+    bands.map((it) => Math.max(...it.charts[0].median[1])),
+    [9, 9],
+  );
+});
+
+for (const until of ["100 day", "420 day", "20 yr"]) {
+  test(`a trend over ${until} is no zigzag over the hours`, () => {
+    const text = `time in h\nlet grown = floor(now / 1 day) + chance_part\nstate chance_part = uniform(0, 0.001)
+      experiment { until ${until}; replications 10 }\n`;
+    const [means] = report(["run", written("trend.situa", text), "--record", "grown"]).data.story.bands[0].charts[0]
+      .hours;
+    assert.ok(Math.max(...means) - Math.min(...means) < 0.01 * means[0], `${means}`);
+  });
+}
+
+test("a chart of one measure against another draws the intervals of both, and intervals have a key", async (t) => {
+  const text = `choice plan { option a { let k = 1 }\noption b { let k = 2 } }\nstate drawn = uniform(0, 10)
+    measure wait = drawn / plan.k\nmeasure cost = plan.k\nexperiment { until 1; replications 8; minimize cost }
+    report "Plans" { chart cost against wait; chart wait }\n`;
+  const made = report(["compare", written("plans.situa", text)]);
+  const page = await open(t, made);
+  const plot = figure(page, "cost against wait");
+  const [, ...rows] = (await saved(plot)).toString().trim().split(/\r?\n/);
+  rows.forEach((row, at) => {
+    const [{ low, high }, [from, to]] = [made.json.situations[at].measures.wait, row.split(",").slice(-2)];
+    assert.ok(isNear(from, low, 1e-6) && isNear(to, high, 1e-6), row);
+  });
+  assert.ok(
+    (await plot
+      .locator(".across")
+      .first()
+      .evaluate((it) => it.getBBox().width)) > 50,
+  );
+  assert.match(await page.locator("figure", { has: page.locator(".spread") }).textContent(), /5% to 95% of the runs/);
+});
+
+test("a search whose point is not the best names it beside its figures", () => {
+  const text = `param n = 1 in 1..3\nmeasure m = n\nexperiment { until 1; minimize m; require m > 5 }
+    report "Search" { show m }\n`;
+  const path = `${harness.folder}/nearest.html`;
+  harness.situa("optimize", written("nearest.situa", text), "--report", path);
+  assert.match(readFileSync(path, "utf8"), /The figures are of the nearest point: n = 3\./);
+});
+
+test("in the timeline a job that is held up looks like no place, and no two keys look alike", async (t) => {
+  const stations = [1, 2, 3, 4, 5].map(
+    (n) => `place q${n + 1}: Job capacity 1
+      transition t${n} { servers 1; take j from q${n}; delay ${n}; put j into q${n + 1} }`,
+  );
+  const text = `entity Job {}\nplace q1: Job\nevery 2 { put Job into q1 }\n${stations.join("\n")}
+    transition out { servers 1; take j from q6; delay 9 }\nexperiment { until 200 }\n`;
+  const page = await open(t, report(["run", written("line.situa", text)]));
+  const keys = page.locator(".timeline .legend > span");
+  const looks = await keys.locator("i").evaluateAll((all) => all.map((it) => it.style.cssText));
+  assert.equal(new Set(looks).size, looks.length);
+  assert.match(looks[(await keys.allTextContents()).indexOf("blocked in a job")], /gradient/);
 });

@@ -70,7 +70,7 @@ pub struct Program {
     pub processes: Option<FunctionId>,
     /// Entries that put the value of an instance in [`crate::layout::cell::RESULT`].
     pub readers: HashMap<MemberId, FunctionId>,
-    /// For `explain`, the same for expressions, by their [`probe_key`]. They tell their inputs.
+    /// With a trace, the same for expressions, by their [`probe_key`]. For `explain`, they tell their inputs.
     pub probes: HashMap<usize, FunctionId>,
     pub steering: Option<crate::steer::Steering>,
     /// Why a run with no `until` would never end, if that is certain.

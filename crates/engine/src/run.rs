@@ -105,7 +105,9 @@ impl Run {
     /// The present value of an expression in an instance of its member, if it has a probe.
     pub fn probe(&mut self, expr: &Expr, instance: u32) -> Option<Result<f64, Failure>> {
         let probe = *self.simulator.program.probes.get(&probe_key(expr))?;
-        Some(self.attempt(|state, code| state.evaluate(code, probe, instance)))
+        Some(
+            self.attempt(|state, code| state.evaluate(code, probe, instance)).inspect_err(|_| _ = self.state.forgive()),
+        )
     }
 
     /// The events since they were last taken, also those before a failure.

@@ -1,4 +1,4 @@
-//! The code that tells what a value was worked out from. There is none unless `explain` asks for it.
+//! The code that tells what a value was worked out from. There is none unless `explain` or a trace asks for it.
 
 use crate::code::Code;
 use crate::lowering::{Lowering, Signature};
@@ -7,14 +7,16 @@ use situa_engine::layout::cell;
 use situa_engine::program::probe_key;
 use situa_engine::trace::Tell;
 use situa_ir::{Int, Type, Value};
-use situa_model::{Action, ActionKind, Expr, ExprKind, Kind, Node, Ref};
+use situa_model::{Action, ActionKind, Expr, ExprKind, Kind, LineKind, Member, Node, Ref};
 
 impl Lowering<'_> {
-    /// Writes a probe for each formula, rate, bound and condition that can be evaluated at any moment.
+    /// Writes a probe for each formula, rate, bound and condition that can be evaluated at any moment. A plain
+    /// trace has only those that tell why a transition stands still.
     pub fn lower_probes(&self) {
-        for (id, member) in self.model.iter().filter(|_| self.options.explain) {
-            let mut exprs = Vec::from_iter(&member.gate);
+        for (id, member) in self.model.iter().filter(|_| self.options.explain || self.options.trace) {
+            let mut exprs = Vec::from_iter(member.gate.iter().filter(|_| self.options.explain));
             match &member.kind {
+                _ if !self.options.explain => exprs.extend(stoppers(member)),
                 Kind::Formula(formula) if formula.arguments == 0 => exprs.push(&formula.value),
                 Kind::Rate(_, rate) => exprs.push(rate),
                 Kind::Place(place) => exprs.extend(&place.capacity),
@@ -46,6 +48,26 @@ impl Lowering<'_> {
             }
         }
     }
+}
+
+/// The conditions of a transition's start with its servers, and the conditions and speeds of its delays at a speed.
+fn stoppers(member: &Member) -> Vec<&Expr> {
+    let Kind::Transition(transition) = &member.kind else { return vec![] };
+    let mut exprs = vec![];
+    for line in &transition.opening.lines {
+        if let LineKind::When(condition) = &line.kind {
+            exprs.extend(condition.conjuncts());
+        }
+    }
+    exprs.extend(transition.servers.as_ref().filter(|_| !exprs.is_empty()));
+    Node::Member(member).walk(&mut |node| {
+        if let Node::Action(Action { kind: ActionKind::Delay(delay), .. }) = node
+            && let Some(speed) = &delay.speed
+        {
+            exprs.extend(delay.only_while.iter().flat_map(Expr::conjuncts).chain([speed]));
+        }
+    });
+    exprs
 }
 
 /// Whether it is a value that draws nothing and reads no local but those of its own folds.

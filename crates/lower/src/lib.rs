@@ -51,7 +51,7 @@ pub struct Options {
     pub observations: bool,
     /// Every firing takes one unit of time, whatever its delays.
     pub tacts: bool,
-    /// The members that a run can be asked to read, besides the measures. See [`is_readable`].
+    /// The members that a run can be asked to read, besides the measures. See [`Member::is_readable`].
     pub read: Vec<MemberId>,
     /// Lets a run be steered from outside, and all of it be read. See [`is_steerable`].
     pub steerable: bool,
@@ -95,11 +95,6 @@ impl Lowered {
     fn helper_calls(&self) -> Vec<HelperFn<State>> {
         self.helpers.iter().map(|helper| helper.call).collect()
     }
-}
-
-/// Whether a member has a value to read: a place has its content, and a transition its firings under way.
-pub fn is_readable(member: &Member) -> bool {
-    member.is_readable()
 }
 
 /// Whether a member can be set, switched or sent from outside.

@@ -155,6 +155,8 @@ pub struct Intervals {
     pub axis: String,
     pub rows: Vec<Interval>,
     pub marks: Vec<Mark>,
+    /// What its lines and bars mean, unless the words around it say so.
+    pub key: Option<&'static str>,
 }
 
 #[derive(Default, Serialize)]
@@ -207,6 +209,9 @@ pub struct Series {
     /// The ends of an interval for each point, or none.
     pub low: Vec<f64>,
     pub high: Vec<f64>,
+    /// An interval along the x axis for each point, or none.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub across: Vec<Option<(f64, f64)>>,
     /// A name for each point, or none.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub labels: Vec<String>,

@@ -106,6 +106,7 @@ fn differences(situations: &[&Situation], measure: Instance, leader: &str) -> Ve
         axis: labelled(&format!("{path} less that of {leader}"), best.model[measure.member].unit.as_ref()),
         rows,
         marks: vec![Mark { at: 0.0, label: leader.into() }],
+        key: None,
     };
     vec![Block::Intervals(plot), key]
 }

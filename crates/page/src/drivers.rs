@@ -107,6 +107,7 @@ fn tornado(results: &Results, measure: Instance, drivers: &[(Instance, f64)]) ->
         axis: "rank correlation".into(),
         rows: rows.collect(),
         marks: [-1.0, 0.0, 1.0].map(|at| Mark { at, label: String::new() }).into(),
+        key: None,
     })
 }
 

@@ -79,6 +79,7 @@ fn plot(model: &Model, frontier: &Frontier, tried: &[Tried], stride: usize, pair
         for results in points.iter().step_by(stride) {
             if let [Some(x), Some(y)] = measures.map(|it| Some(Shown::of(results, own_measure(results, model, it)?))) {
                 series.push(x.mean, y.mean, y.interval);
+                series.across.push(x.interval);
                 series.labels.push(results.point.show(model));
             }
         }

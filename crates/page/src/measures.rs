@@ -137,7 +137,10 @@ pub fn side_by_side(all: &[(String, &Results)], model: &Model, measure: Instance
         })
     });
     let (caption, axis) = (model.path(measure), head(model, measure));
-    Block::Intervals(Intervals { caption, axis, rows: rows.collect(), marks: limits(model, measure) })
+    let rows: Vec<_> = rows.collect();
+    let key = "The dot is the mean, and a line its 95% interval. A pale bar spans 5% to 95% of the runs.";
+    let key = rows.iter().any(|it| it.interval.or(it.spread).is_some_and(|(low, high)| low < high)).then_some(key);
+    Block::Intervals(Intervals { caption, axis, rows, marks: limits(model, measure), key })
 }
 
 /// Some measures of `model`, with a row for each of several results. A measure with percentiles has a table of its own.

@@ -97,11 +97,16 @@ fn finding(
     let Some(best) = best else { return vec![Block::Answer { text: details.remove(0), details, tone: Tone::Bad }] };
     let mut table = tables::best_point(history, best, ROOM);
     table.heads[1] = format!("<{word}");
-    let text = match &table.rows[..] {
-        few @ [_, ..] if few.len() <= 4 && matches!(tone, Tone::Plain | Tone::Good) => {
-            few.iter().map(|row| format!("{} = {}", row[0].text, row[1].text)).collect::<Vec<_>>().join(", ")
+    let values: Vec<_> = table.rows.iter().map(|row| format!("{} = {}", row[0].text, row[1].text)).collect();
+    let text = match values.len() {
+        1..=4 if matches!(tone, Tone::Plain | Tone::Good) => values.join(", "),
+        0 => details.remove(0),
+        // A report's summary puts its figures between this and the table, and must say whose they are.
+        count => {
+            let which = if count <= MOST_FACTORS { format!(": {}", values.join(", ")) } else { String::new() };
+            details.insert(1, format!("The figures are of the {word} point{which}."));
+            details.remove(0)
         }
-        _ => details.remove(0),
     };
     let mut table = page.table(table, "params and choices");
     if let Block::Table(table) = &mut table {

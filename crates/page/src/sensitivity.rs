@@ -90,7 +90,7 @@ fn measure(page: &mut Page, sensitivity: &Sensitivity, indices: &Indices) -> [Bl
         });
         let marks = [0.0, 1.0].map(|at| Mark { at, label: String::new() }).into();
         let (caption, axis) = (format!("{index} indices of {name}"), "share of the variance".into());
-        Block::Intervals(Intervals { caption, axis, rows: rows.collect(), marks })
+        Block::Intervals(Intervals { caption, axis, rows: rows.collect(), marks, key: None })
     };
     let blocks = vec![plot(0, "First-order", |it| it.first), plot(1, "Total", |it| it.total)];
     [Block::Answer { text, details: vec![variation(sensitivity, indices)], tone: Tone::Plain }, Block::Grid { blocks }]

@@ -139,6 +139,7 @@ fn over_points(page: &mut Page, points: &[(String, &Results)], fullest: &Results
         });
         if x.mean.is_finite() {
             series[position].push(x.mean, y.mean, y.interval);
+            series[position].across.push(x.interval);
             series[position].labels.push(name.clone());
         }
     }

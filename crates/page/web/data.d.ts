@@ -81,6 +81,7 @@ interface Intervals {
     verdict: Cell | null;
   }[];
   marks: Mark[];
+  key?: string | null;
 }
 
 interface Mark {
@@ -113,6 +114,8 @@ interface Series {
   y: (number | null)[];
   low: (number | null)[];
   high: (number | null)[];
+  /** An interval along the x axis for each point. */
+  across?: (Pair | null)[];
   labels?: string[];
   tone?: Tone;
   /** The position of its colour, if not its own. */

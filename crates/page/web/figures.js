@@ -7,8 +7,8 @@ import { COLOURS, responsive } from "./theme.js";
 
 /** @type {Record<string, string | undefined>} */
 const TONE_SIGNS = { open: "? ", bad: "✕ " };
-/** For working, waiting, blocked, broken down, awaiting a condition, not told apart and idle. */
-const SHARE_PAINTS = ["working", "waiting", "blocked", "stopped", "watching", "untold", "idle"];
+/** For working, waiting, blocked, broken down, awaiting a condition, not told apart, held off, closed and idle. */
+const SHARE_PAINTS = ["working", "waiting", "blocked", "stopped", "watching", "untold", "held-off", "closed", "idle"];
 
 /** @param {Cell} cell */
 export function badge(cell) {
@@ -99,7 +99,7 @@ function markLine({ at, label }, x, { top, bottom }) {
 }
 
 /** @param {Intervals} intervals */
-export function intervalsView({ caption, axis, rows, marks }) {
+export function intervalsView({ caption, axis, rows, marks, key }) {
   const holder = html("div");
   const ends = rows.flatMap((row) => [row.mean, ...(row.interval ?? []), ...(row.spread ?? [])]);
   const range = padded(extent([...ends, ...marks.map((mark) => mark.at)]));
@@ -142,7 +142,8 @@ export function intervalsView({ caption, axis, rows, marks }) {
   });
   const verdicts = new Map(rows.flatMap(({ verdict }) => (verdict ? [[verdict.text, verdict]] : [])));
   const legend = verdicts.size > 0 && html("p", { class: "badges" }, [...verdicts.values()].map(badge));
-  return savable(html("figure", { class: "panel" }, html("figcaption", {}, caption), holder, legend), caption, () => [
+  const parts = [html("figcaption", {}, caption), holder, legend, key && html("p", { class: "key" }, key)];
+  return savable(html("figure", { class: "panel" }, ...parts), caption, () => [
     ["", axis, "interval from", "interval to", "bar from", "bar to", "requirements"],
     ...rows.map(({ label, mean, interval, spread, verdict }) => [
       label,

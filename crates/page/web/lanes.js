@@ -8,24 +8,31 @@ const MOST_TRACK_LANES = 20;
 const GROUPS = ["Director", "Notes", "Scenarios", "Processes", "Transitions", "Entities"];
 
 /**
- * How a span looks and what it says. `paint` is the name of a colour.
- * @typedef {{text: string, paint: string, strength: number, tip?: string[], isMarker?: boolean, isQuiet?: boolean}} Look
+ * How a span looks and what it says. `paint` is the name of a colour, and `stripes` tells why a job is held up.
+ * @typedef {{text: string, paint: string, strength: number, tip?: string[], isMarker?: boolean, isQuiet?: boolean, stripes?: string}} Look
  */
 /** @typedef {Lane & {look: (span: Span) => Look}} Row */
 
 /**
  * @param {Story} story
  * @returns {Look[]} one for each label. Where entities wait is pale, and where they are worked on is full.
+ * Where they are held up in the middle of a job is striped, in the colours of the bottleneck's bars.
  */
 export function labelLooks({ labels }) {
   /** @type {Record<string, string | undefined>} */
   const fixed = { stopped: "bad", active: "c2", deferred: "c4", instant: "c0" };
-  let next = 0;
-  return labels.map(([text, kind]) => ({
-    text,
-    paint: fixed[kind] ?? `c${next++ % (COLOURS - 1)}`,
-    strength: kind === "place" ? 0.25 : 0.7,
-  }));
+  /** @type {Record<string, string | undefined>} */
+  const heldUp = { waiting: "c4", blocked: "c6", paused: "c1" };
+  const taken = { pale: 0, full: 0 };
+  return labels.map(([text, kind]) => {
+    if (heldUp[kind]) return { text, paint: heldUp[kind], strength: 0.5, stripes: kind };
+    const shade = kind === "place" ? "pale" : "full";
+    return {
+      text,
+      paint: fixed[kind] ?? `c${taken[shade]++ % (COLOURS - 1)}`,
+      strength: shade === "pale" ? 0.25 : 0.7,
+    };
+  });
 }
 
 /**

@@ -57,12 +57,17 @@ function seriesView(series, { position, classes }, x, y) {
     (isFew && !series.isBand) || !series.line
       ? svg("path", { class: "interval", d: lows.map((low, at) => pathThrough([low, highs[at]])).join("") })
       : svg("path", { class: "band", d: pathThrough([...lows, ...highs.reverse()].filter(Boolean)) });
+  const sideways = (series.across ?? []).map((ends, at) => {
+    const point = points[at];
+    return ends && point ? pathThrough(ends.map((end) => [x(end), point[1]])) : "";
+  });
   const dashes = series.dots || !isFew ? [] : DASHES[position % COLOURS];
   const dots = series.dots
     ? points.flatMap((it) => (it ? [dotPath(it, position, isFew ? 4 : 2.4, series.tone)] : []))
     : [];
   return svg("g", { class: classes }, [
     intervals,
+    sideways.length > 0 && svg("path", { class: "interval across", d: sideways.join("") }),
     series.line && svg("path", { class: "line", d: pathThrough(points), "stroke-dasharray": dashes.join(" ") }),
     svg("path", { class: "dots", d: dots.join("") }),
   ]);
@@ -113,12 +118,13 @@ function placeOnAxis({ clock, names }, x) {
  * @param {Series} series
  * @param {number} at
  */
-function pointLines(plot, { name, x, y, low, high, labels }, at) {
+function pointLines(plot, { name, x, y, low, high, across, labels }, at) {
   const where = placeOnAxis(plot.x, x[at]);
   const interval = typeof low[at] === "number" ? ` (${numberText(low[at])} to ${numberText(high[at])})` : "";
+  const sideways = across?.[at] ? ` (${across[at].map((end) => numberText(end)).join(" to ")})` : "";
   return [
     ...new Set([labels?.[at], plot.series.length > 1 && name].filter((it) => typeof it === "string")),
-    `${plot.x.label}: ${typeof where === "string" ? where : numberText(where, 6)}`,
+    `${plot.x.label}: ${typeof where === "string" ? where : numberText(where, 6)}${sideways}`,
     `${plot.y.label}: ${numberText(y[at])}${interval}`,
   ];
 }
@@ -174,9 +180,10 @@ function plotRows({ x, y, series }) {
       it.y[row],
       it.low[row] ?? null,
       it.high[row] ?? null,
+      ...(it.across?.[row] ?? [null, null]),
     ]),
   );
-  const heads = ["series", "point", x.label, y.label, "from", "to"];
+  const heads = ["series", "point", x.label, y.label, "from", "to", `${x.label} from`, `${x.label} to`];
   const isUsed = heads.map((_, column) => points.some((row) => row[column] !== null));
   return [heads, ...points].map((row) => row.filter((_, column) => isUsed[column]));
 }
@@ -192,7 +199,7 @@ export function plotView(plot) {
   } = plot;
   const readout = html("p", { class: "key", role: "status" });
   const holder = html("div");
-  const xs = series.flatMap((it) => it.x);
+  const xs = series.flatMap((it) => [...it.x, ...(it.across ?? []).flatMap((ends) => ends ?? [])]);
   const xRange =
     names.length > 0 ? padded([0, names.length - 1], 0.5 / Math.max(names.length - 1, 1)) : padded(extent(xs), 0.03);
   const yRange = padded(

@@ -165,7 +165,8 @@ function sweptRows(dial, measure) {
     };
   });
   const which = shown.length < all.length ? `: points ${first + 1} to ${first + shown.length} of ${all.length}` : "";
-  return intervalsView({ caption: name + dial.fixed(free) + which, axis: label, rows, marks });
+  const key = rows.some((row) => row.interval) ? "Means, with 95% intervals." : null;
+  return intervalsView({ caption: name + dial.fixed(free) + which, axis: label, rows, marks, key });
 }
 
 /**
@@ -211,7 +212,7 @@ function sweptPair(dial, pair) {
   const points = dial.sweep.points.filter((point) => Number.isFinite(x(point)));
   const sound = points.filter((point) => !point.verdict || point.verdict.tone === "good");
   const series = [
-    sweptSeries(sound[0]?.verdict?.text ?? "points", sound, x, pair.y),
+    { ...sweptSeries(sound[0]?.verdict?.text ?? "points", sound, x, pair.y), low: [], high: [] },
     ...doubtfulSeries(points, x, pair.y),
   ];
   return plotView({
@@ -221,7 +222,7 @@ function sweptPair(dial, pair) {
     series: series.filter((it) => it.x.length > 0),
     marks: up.marks,
     ring: [x(dial.point), dial.point.figures[pair.y]?.mean ?? NaN],
-    key: "A dot for each point. The ring is the chosen one.",
+    key: "The means of each point, without their intervals. The ring is the chosen one.",
   });
 }
 

@@ -3,7 +3,7 @@
 import { scale, timeLabel, timeText, timeTicks } from "./axes.js";
 import { FONT, button, clipped, clippedWithin, html, penOf, savable, showTip, textWidth } from "./dom.js";
 import { labelLooks, rowsOf, spansWithin } from "./lanes.js";
-import { clamp, extent, leading, numberText } from "./numbers.js";
+import { clamp, extent, grouped, leading, numberText } from "./numbers.js";
 import { sourceLink } from "./source.js";
 import { Zoom, replicationName } from "./story.js";
 import { foldedTable } from "./table.js";
@@ -12,11 +12,25 @@ import { colour, responsive } from "./theme.js";
 const LANE = 19;
 const HEADING = 24;
 const AXIS = 22;
-const MOST_LEGEND = 16;
+const MOST_ALIKE = 3;
 /** In the first view the busiest lane has about this many spans. */
 const FIRST_SPANS = 40;
 
 /** @typedef {import("./lanes.js").Row} Row */
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {string} paint
+ */
+function striped(pen, paint) {
+  const tile = html("canvas", { width: 5, height: 1 });
+  const own = penOf(tile);
+  own.fillStyle = paint;
+  own.fillRect(0, 0, 3, 1);
+  const pattern = pen.createPattern(tile, "repeat");
+  pattern?.setTransform(new DOMMatrix().rotate(45));
+  return pattern ?? paint;
+}
 
 /**
  * @param {CanvasRenderingContext2D} pen
@@ -27,13 +41,13 @@ const FIRST_SPANS = 40;
  */
 function drawRow(pen, row, y, range, pixels) {
   const x = (/** @type {number} */ time) => clamp(scale(range, pixels)(time), ...pixels);
-  /** @type {Record<string, string>} */
+  /** @type {Record<string, string | CanvasPattern>} */
   const paints = { text: colour("text") };
   const [spans, first] = [spansWithin(row, range), leading(row.spans, (span) => span[1] < range[0])];
   spans.forEach((span, at) => {
-    const { text, paint, strength, isMarker, isQuiet } = row.look(span);
+    const { text, paint, strength, isMarker, isQuiet, stripes } = row.look(span);
     const [left, width] = [x(span[0]), x(span[1]) - x(span[0])];
-    pen.fillStyle = paints[paint] ??= colour(paint);
+    pen.fillStyle = stripes ? (paints[stripes] ??= striped(pen, colour(paint))) : (paints[paint] ??= colour(paint));
     pen.globalAlpha = span[0] === span[1] ? 1 : strength;
     if (isMarker) pen.fill(new Path2D(`M${left} ${y + 3}l5 6l-5 6l-5 -6z`));
     else if (span[0] === span[1]) pen.fillRect(left - 1, y + 3, spans.length > 150 ? 0.7 : 2.5, LANE - 6);
@@ -230,17 +244,16 @@ export function timelineView(cursor) {
   );
   sheet.addEventListener("pointerleave", (event) => showTip(event, []));
   const used = new Set(story.lanes.flatMap((it) => it.spans.map((span) => span[2])));
-  const keys = labelLooks(story)
-    .filter((_, label) => used.has(label))
-    .slice(0, MOST_LEGEND)
-    .map(({ text, paint, strength }) =>
-      html(
-        "span",
-        {},
-        html("i", { class: "swatch", style: `background: var(--${paint}); opacity: ${strength}` }),
-        text,
-      ),
-    );
+  const looks = labelLooks(story).filter((_, label) => used.has(label));
+  // Labels that look alike share an entry, so that no colour seems to stand for only one of them.
+  const keys = [...grouped(looks, (it) => it.stripes ?? `${it.paint} ${it.strength}`).values()].map((alike) => {
+    const [{ paint, strength, stripes }] = alike;
+    const ink = `var(--${paint})`;
+    const fill = stripes ? `repeating-linear-gradient(-45deg, ${ink} 0 3px, transparent 3px 5px)` : ink;
+    const names = alike.slice(0, MOST_ALIKE).map((it) => it.text);
+    const text = stripes ? `${stripes} in a job` : names.join(" or ") + (alike.length > MOST_ALIKE ? " or others" : "");
+    return html("span", {}, html("i", { class: "swatch", style: `background: ${fill}; opacity: ${strength}` }), text);
+  });
   const lacking = story.tracks.filter(
     (it) => ["step", "transition"].includes(it.kind) && !rows.some((row) => row.name === it.path),
   );

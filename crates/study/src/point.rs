@@ -115,7 +115,7 @@ impl Study {
         let joint = crate::sampling::joint_draw(&model, &params).map_err(|it| Error::refused(it, &model.sources))?;
         let mut recorded = Vec::new();
         for path in batch.watch.recording.iter().flat_map(|recording| &recording.names) {
-            recorded.extend(model.find(path, "value", situa_lower::is_readable)?);
+            recorded.extend(model.find(path, "value", Member::is_readable)?);
         }
         if let (Some(xmile), Some([])) = (&self.source.xmile, batch.watch.recording.as_ref().map(|it| &it.names[..])) {
             recorded = xmile.instances(&model);

@@ -109,6 +109,11 @@ impl Simulation {
         Some((value, copy.take_events().collect()))
     }
 
+    /// The value alone of [`Self::probe`], which needs no copy of the run.
+    pub fn evaluate(&mut self, expr: &Expr, instance: u32) -> Option<f64> {
+        self.question(|run| run.probe(expr, instance).transpose()).ok()?
+    }
+
     /// The lines at which firings of a transition wait for something other than time, and how many do.
     pub fn waiting(&self, transition: Instance) -> Vec<(Wait, u64)> {
         self.run().map_or(vec![], |run| run.waiting(transition))

@@ -51,10 +51,7 @@ impl<'a> Index<'a> {
 
 /// The parts of a condition that must all hold.
 pub fn conjuncts(condition: Option<&Expr>) -> Vec<&Expr> {
-    match condition {
-        Some(Expr { kind: ExprKind::And(parts), .. }) => parts.iter().flat_map(|part| conjuncts(Some(part))).collect(),
-        _ => condition.into_iter().collect(),
-    }
+    condition.map(Expr::conjuncts).unwrap_or_default()
 }
 
 impl<'a, 'b> Code<'a, 'b> {

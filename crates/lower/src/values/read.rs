@@ -1,7 +1,6 @@
 //! The values of members.
 
 use crate::code::{Code, values};
-use crate::is_readable;
 use crate::lowering::{Lowering, Signature};
 use crate::net::PlaceAt;
 use crate::survey::Key;
@@ -23,7 +22,7 @@ impl Lowering<'_> {
         members.extend(model.experiment.fits.iter().map(|fit| fit.value));
         members.extend(model.decisions().map(|(_, decide, _)| decide.objective.member));
         let reads_all = self.options.explain || self.options.steerable;
-        members.extend(model.iter().filter(|(_, it)| reads_all && is_readable(it)).map(|(id, _)| id));
+        members.extend(model.iter().filter(|(_, it)| reads_all && it.is_readable()).map(|(id, _)| id));
         for id in members {
             let may_be_in_doubt = self.facts.measures_may_miss && measures.contains(&id);
             let reader = self.function(Key::of(&model[id], "reader"), id, Signature::entry(), move |code| {

@@ -237,6 +237,14 @@ impl Expr {
         Expr { kind: ExprKind::Constant(value), ty: Type::Number, span }
     }
 
+    /// The parts of a condition that must all hold.
+    pub fn conjuncts(&self) -> Vec<&Expr> {
+        match &self.kind {
+            ExprKind::And(parts) => parts.iter().flat_map(Expr::conjuncts).collect(),
+            _ => vec![self],
+        }
+    }
+
     pub fn as_constant(&self) -> Option<f64> {
         match self.kind {
             ExprKind::Constant(value) => Some(value),

@@ -1,20 +1,26 @@
 //! Follows each firing through a trace, and adds up what it and its holdings do.
 
+use super::samples::{Sampled, Samples};
 use super::{ByDoing, Doing, Stays, takes};
-use crate::story::{is_traceable, traced};
+use crate::story::{is_traceable, traced, uneven};
+use situa_diagnostics::Span;
 use situa_engine::{Alteration, Event, Happening, Progress, Spot};
 use situa_model::{Instance, Kind, MemberId, Model, Node, Ticks};
-use situa_study::{Error, Results, Study};
+use situa_study::{Error, Results, Simulation, Study};
 use std::collections::{HashMap, HashSet};
 
 /// No replication is begun after so many events, and the first is cut off after the greater number.
 const ENOUGH_EVENTS: u64 = 1_500_000;
 const MOST_EVENTS: u64 = 10_000_000;
+/// Of one replication. A model with many servers has fewer, and none is taken after so many have been looked at in all.
+const MOST_SAMPLES: usize = 10_000;
+const MOST_LOOKS: usize = 20_000_000;
 
 #[derive(Default)]
 pub struct Tallied {
     /// For each transition and each place, the ticks of each [`Doing`] after the warm-up, times the amount held.
     pub times: HashMap<Instance, ByDoing>,
+    pub sampled: HashMap<Instance, Sampled>,
     pub replications: usize,
     /// Where the first replication was given up, if it was.
     pub cut_at: Option<Ticks>,
@@ -23,6 +29,8 @@ pub struct Tallied {
 struct Firing {
     transition: Instance,
     doing: Doing,
+    /// The line at which it last stayed.
+    line: Span,
     since: Ticks,
     holdings: Vec<(Instance, f64)>,
     /// How much it has lost to preemption, and waits to get back.
@@ -43,13 +51,26 @@ struct Tally<'a> {
     /// A firing that gets its holdings back is named only afterwards, so these await their owner.
     gained: Vec<(Instance, f64)>,
     times: HashMap<Instance, ByDoing>,
+    /// For each place, the transitions that have held it for a job.
+    users: HashMap<Instance, HashSet<Instance>>,
+    /// How many servers and firings have been sampled.
+    looks: usize,
 }
 
-pub fn tally(study: &Study, results: &Results) -> Result<Tallied, Error> {
+/// `servers` are the transitions and places whose time is to be divided.
+pub fn tally(study: &Study, results: &Results, servers: &[Instance]) -> Result<Tallied, Error> {
     if !is_traceable(&results.model) {
         return Ok(Tallied { cut_at: Some(0), ..Tallied::default() });
     }
-    let mut run = traced(study, results)?;
+    let read = if Samples::new(&results.model).has_gates() { servers } else { &[] };
+    let mut run = traced(study, results, read)?;
+    let model = run.model().clone();
+    let mut samples = Samples::new(&model);
+    let count = if samples.has_gates() || samples.has_paces() {
+        (MOST_LOOKS / 20 / servers.len()).clamp(20, MOST_SAMPLES) as Ticks
+    } else {
+        0
+    };
     let (mut tally, mut tallied, mut events) = (Tally::new(&results.model, run.setup().warmup), Tallied::default(), 0);
     for &replication in &results.replications {
         if events >= ENOUGH_EVENTS || run.start(replication).is_err() {
@@ -57,8 +78,12 @@ pub fn tally(study: &Study, results: &Results) -> Result<Tallied, Error> {
         }
         // The first stretches are short, so that the trace of a large model is taken before it fills the memory.
         let (end, mut to) = (results.model.clock.ticks(results.end()), run.now());
+        let (from, turn) = (tally.warmup.max(to), tallied.replications as Ticks * count);
+        let moment = |step| from + ((end - from) as f64 * (step as f64 + uneven(turn + step)) / count as f64) as Ticks;
+        let mut moments = (0..count).filter(|_| end > from).map(moment).peekable();
         loop {
-            let progress = run.advance(to);
+            let moment = moments.peek().copied().filter(|&it| it <= to && tally.looks < MOST_LOOKS);
+            let progress = run.advance(moment.unwrap_or(to));
             run.take_events().inspect(|_| events += 1).for_each(|event| tally.add(&event));
             match progress {
                 Ok(Progress::Paused | Progress::Reached) if events > MOST_EVENTS && tallied.replications == 0 => {
@@ -66,6 +91,10 @@ pub fn tally(study: &Study, results: &Results) -> Result<Tallied, Error> {
                     break;
                 }
                 Ok(Progress::Paused) => {}
+                Ok(Progress::Reached) if moment.is_some() => {
+                    moments.next();
+                    tally.sample(&mut run, &mut samples, read);
+                }
                 Ok(Progress::Reached) if to < Ticks::MAX => {
                     to = if to > end { Ticks::MAX } else { to + 1 + to.max(end >> 24).min(end >> 10) };
                 }
@@ -75,7 +104,7 @@ pub fn tally(study: &Study, results: &Results) -> Result<Tallied, Error> {
         tally.close(run.now());
         tallied.replications += 1;
     }
-    Ok(Tallied { times: tally.times, ..tallied })
+    Ok(Tallied { times: tally.times, sampled: samples.all, ..tallied })
 }
 
 impl<'a> Tally<'a> {
@@ -84,8 +113,25 @@ impl<'a> Tally<'a> {
         let is_breakdown = |id: MemberId| !takes(model, id) && Node::Member(&model[id]).any(preempts);
         let (stays, breakdowns) =
             (Stays::of(model), model.iter().map(|(id, _)| id).filter(|&id| is_breakdown(id)).collect());
-        let (firings, times) = Default::default();
-        Tally { model, warmup, stays, breakdowns, firings, current: 0, victim: None, gained: vec![], times }
+        let (firings, gained, times, users) = Default::default();
+        Tally { model, warmup, stays, breakdowns, firings, current: 0, victim: None, gained, times, users, looks: 0 }
+    }
+
+    fn sample(&mut self, run: &mut Simulation, samples: &mut Samples, servers: &[Instance]) {
+        for &server in servers {
+            let users = self.users.get(&server);
+            samples.add_free(run, server, users);
+            self.looks += users.map_or(1, HashSet::len);
+        }
+        if samples.has_paces() {
+            let is_at_work = |it: &&Firing| {
+                it.doing == Doing::Working && it.lost == 0.0 && !self.breakdowns.contains(&it.transition.member)
+            };
+            for firing in self.firings.values().filter(is_at_work) {
+                samples.add_delay(run, firing.transition, firing.line, &firing.holdings);
+            }
+            self.looks += self.firings.len();
+        }
     }
 
     /// The firing, with its time up to now added up.
@@ -103,10 +149,14 @@ impl<'a> Tally<'a> {
     }
 
     fn hold(&mut self, number: u64, now: Ticks, place: Instance, amount: f64) {
-        let Some(Firing { holdings, .. }) = self.settled(number, now) else { return };
+        let Some(Firing { holdings, transition, .. }) = self.settled(number, now) else { return };
+        let transition = *transition;
         match holdings.iter_mut().find(|it| it.0 == place) {
             Some(holding) => holding.1 = (holding.1 + amount).max(0.0),
             None => holdings.push((place, amount.max(0.0))),
+        }
+        if !self.breakdowns.contains(&transition.member) {
+            self.users.entry(place).or_default().insert(transition);
         }
     }
 
@@ -146,12 +196,20 @@ impl<'a> Tally<'a> {
         match event.happening {
             Happening::Start { firing } => {
                 self.turn_to(firing, now, Doing::Working);
-                let started =
-                    Firing { transition: event.by, doing: Doing::Working, since: now, holdings: vec![], lost: 0.0 };
+                let started = Firing {
+                    transition: event.by,
+                    doing: Doing::Working,
+                    line: event.span,
+                    since: now,
+                    holdings: vec![],
+                    lost: 0.0,
+                };
                 self.firings.insert(firing, started);
             }
             Happening::Wait { firing } => {
-                self.turn_to(firing, now, self.stays.at(event.span));
+                if let Some(it) = self.turn_to(firing, now, self.stays.at(event.span)) {
+                    it.line = event.span;
+                }
             }
             // What an interrupted delay has lost does not come back.
             Happening::Proceed { firing } => _ = self.turn_to(firing, now, Doing::Working).map(|it| it.lost = 0.0),

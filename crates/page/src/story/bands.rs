@@ -3,7 +3,9 @@
 //! Time is cut into stretches. A line through one moment of each would lose a short cycle, or turn it into a long one.
 //! So each stretch is also read at uneven moments, and where a percentile swings within it, its whole range is given.
 
-use super::cycle::{Cycles, cycles};
+use super::choose::Watched;
+use super::cycle::{Cycles, cycles, hourly};
+use super::follow::follow;
 use super::trail::Trail;
 use super::{Times, simulation};
 use crate::blocks::all_shortened;
@@ -27,6 +29,9 @@ const MOST_CHARTS_OF_A_SWEEP: usize = 150;
 const MOST_VALUES: usize = 8_000_000;
 /// In lines of a trace: a few seconds' worth. Of a long study, a tenth may be done again.
 const MOST_WORK: f64 = 150e6;
+/// For following a replication of each further point, in lines of a trace, and what its samples count for.
+const MOST_FOLLOWED: f64 = 12e6;
+const WORK_OF_SAMPLES: f64 = 20e3;
 const FEWEST_REPLICATIONS: usize = 5;
 
 /// Of one point.
@@ -56,7 +61,7 @@ impl Bands {
 }
 
 /// A value with a chart, and its trail in the replication that is followed.
-pub type Charted<'a> = (Instance, &'a Trail);
+pub type Charted<'a> = (&'a Watched, &'a Trail);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Purpose {
@@ -64,17 +69,21 @@ enum Purpose {
     Edge,
     /// These are spread evenly over time, though in step with no cycle.
     Sample,
-    /// The value of this chart was at its least or greatest then, in the replication that is followed.
+    /// For the charts by hour and by weekday, in a run so long that the samples would not do.
+    Hourly,
+    /// The value of this chart was at its least or greatest then, in the first replication of the point.
     Peak(usize),
 }
 
 type Moment = (Ticks, Purpose);
 
-fn moments(times: Times, charted: &[Charted], reads: usize) -> Vec<Moment> {
+/// `trails` have the positions of their charts.
+fn moments(times: Times, trails: &[(usize, &Trail)], reads: usize, hourly: &[Ticks]) -> Vec<Moment> {
     let mut all: Vec<_> = (0..=STRETCHES).map(|edge| (times.after(edge, STRETCHES), Purpose::Edge)).collect();
     let samples = 0..STRETCHES * reads as Ticks;
     all.extend(samples.map(|sample| (times.within(sample / reads as Ticks, STRETCHES, sample), Purpose::Sample)));
-    for (chart, (_, trail)) in charted.iter().enumerate() {
+    all.extend(hourly.iter().map(|&time| (time, Purpose::Hourly)));
+    for &(chart, trail) in trails {
         all.extend(trail.peaks().map(|time| (time, Purpose::Peak(chart))));
     }
     all.sort_by_key(|&(time, _)| time);
@@ -136,17 +145,34 @@ pub fn bands(
         return Ok(vec![]);
     }
     let (shown, count) = affordable(page, points, charted.len(), work);
-    let moments = moments(times, charted, FEWEST_READS.max(READS_IN_ALL / (count * shown.len())));
+    let reads = FEWEST_READS.max(READS_IN_ALL / (count * shown.len()));
+    let follows_each = (work + WORK_OF_SAMPLES) * (shown.len() - 1) as f64 <= MOST_FOLLOWED;
+    let text = "Only the replayed point is followed event by event, so the charts of the others may miss a brief peak.";
+    page.left_out.extend((!follows_each).then(|| text.into()));
     let (has_median, (lower, upper)) = (count * shown.len() > 1, page.band());
     let bands = |(name, results): &(String, &Results)| {
         let is_alike = Arc::ptr_eq(&results.model, &first.model);
-        let own = |&(instance, _): &Charted| match is_alike {
+        let own = |&(&Watched { instance, .. }, _): &Charted| match is_alike {
             true => Some(instance),
             false => results.model.find(&model.path(instance), "value", Member::is_readable).ok()?.pop(),
         };
         let own: Vec<_> = charted.iter().map(own).collect();
         let read: Vec<_> = if is_alike { watched.into() } else { own.iter().flatten().copied().collect() };
         let starter = simulation(study, results, &read, Events::Log)?;
+        let followed;
+        let trails: Vec<_> = if follows_each && !std::ptr::eq(*results, first) {
+            let known = own.iter().enumerate().filter_map(|(chart, it)| Some((chart, charted[chart].0.at((*it)?))));
+            let (charts, watched): (Vec<_>, Vec<_>) = known.unzip();
+            let times = Times { model: &results.model, ..times };
+            followed = follow(study, results, &starter, results.replications[0], &watched, times)?.trails;
+            charts.into_iter().zip(&followed).collect()
+        } else {
+            charted.iter().map(|it| it.1).enumerate().collect()
+        };
+        let counted = starter.setup().warmup.max(times.start)..times.horizon;
+        let hourly = hourly(&model.clock, &counted, STRETCHES * reads as Ticks);
+        let for_cycles = if hourly.is_empty() { Purpose::Sample } else { Purpose::Hourly };
+        let moments = moments(times, &trails, reads, &hourly);
         let rows = sample(study, &starter, &results.replications[..count.min(results.count())], &moments, &own);
         let band = |(chart, instance): (usize, &Option<Instance>)| {
             let member = instance.map(|it| &results.model[it.member]).filter(|it| !matches!(it.ty, Type::Enum(_)))?;
@@ -166,10 +192,9 @@ pub fn bands(
                 let ([least, _], [_, greatest]) = (line(0), line(2));
                 [least, greatest]
             };
-            let samples = moments.iter().enumerate().filter(|(_, it)| it.1 == Purpose::Sample);
+            let samples = moments.iter().enumerate().filter(|(_, it)| it.1 == for_cycles);
             let samples = samples.map(|(position, &(time, _))| (time, values_at(position)));
-            let cycles =
-                cycles(&model.clock, starter.setup().warmup.max(times.start)..times.horizon, samples, (lower, upper));
+            let cycles = cycles(&model.clock, counted.clone(), samples, (lower, upper));
             Some(Band { median: has_median.then(|| line(1)), outer: (rows.len() > 1).then(outer), cycles })
         };
         let edges = (0..=STRETCHES).filter(|_| has_median).map(|edge| times.at(times.after(edge, STRETCHES))).collect();

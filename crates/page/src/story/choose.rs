@@ -15,6 +15,7 @@ const UNASKED_CHARTS: usize = 6;
 /// Of a member with more instances than this, three are followed.
 const MOST_INSTANCES: u32 = 24;
 
+#[derive(Clone)]
 pub struct Watched {
     pub instance: Instance,
     pub is_recorded: bool,
@@ -24,6 +25,13 @@ pub struct Watched {
     pub is_sampled: bool,
     /// The lower, the sooner it gets a chart unasked.
     rank: Option<u8>,
+}
+
+impl Watched {
+    /// The same value in the model of another point.
+    pub fn at(&self, instance: Instance) -> Watched {
+        Watched { instance, ..self.clone() }
+    }
 }
 
 /// Refuses a path that names no value, so that it need not be found out after the study.

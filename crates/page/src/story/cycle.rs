@@ -1,5 +1,6 @@
 //! A value by the hour of the day and by the day of the week.
 
+use super::uneven;
 use crate::blocks::all_shortened;
 use serde::Serialize;
 use situa_model::{Clock, Cycle, DatePart, Ticks};
@@ -12,6 +13,8 @@ const DAY: f64 = 24.0 * HOUR;
 const FEWEST_CYCLES: f64 = 2.0;
 /// Of its variance, that the hour must explain for a value to count as daily.
 const DAILY_SHARE: f64 = 0.1;
+/// With so many samples in each hour of the run, it does not matter that some hours have one more.
+const PLENTY_IN_AN_HOUR: Ticks = 8;
 
 /// For each hour or day: the mean over time, and the lower and the upper percentile of the values.
 type Profile = [Vec<f64>; 3];
@@ -35,6 +38,28 @@ impl Cycles {
     pub fn is_daily(&self) -> bool {
         self.weekdays.is_some() && self.explained > DAILY_SHARE
     }
+}
+
+/// About `most` moments that read each hour of a day equally often: on every day, or on those of some whole weeks.
+/// Otherwise a trend would show as a zigzag over the hours. There are none if `most` uneven moments are plenty.
+pub fn hourly(clock: &Clock, counted: &Range<Ticks>, most: Ticks) -> Vec<Ticks> {
+    let days = (clock.time(counted.end - counted.start) / DAY) as Ticks;
+    if clock.unit.is_none() || days <= most / 24 / PLENTY_IN_AN_HOUR {
+        return vec![];
+    }
+    let chosen: Vec<Ticks> = if days <= most / 24 {
+        (0..days).collect()
+    } else {
+        let (weeks, some) = (days / 7, most / 24 / 7);
+        let week = |at: Ticks| ((at as f64 + uneven(at)) * weeks as f64 / some as f64) as Ticks;
+        (0..some).map(week).flat_map(|week| 7 * week..7 * week + 7).collect()
+    };
+    let steps = 24 * (most / 24 / days).max(1);
+    let of_day = |(turn, day): (Ticks, Ticks)| {
+        let time = move |step| DAY * (day as f64 + (step as f64 + uneven(turn)) / steps as f64);
+        (0..steps).map(move |step| counted.start + clock.ticks(time(step)))
+    };
+    (0..).zip(chosen).flat_map(of_day).collect()
 }
 
 /// `samples` are spread evenly over time, and have a value for each replication. Only those within `counted` count.

@@ -96,7 +96,7 @@ pub fn follow<'a>(
     times: Times<'a>,
 ) -> Result<Followed<'a>, Error> {
     let instances: u64 = times.model.members.iter().map(|member| u64::from(member.instances())).sum();
-    let mut scout = is_traceable(times.model).then(|| traced(study, results)).transpose()?;
+    let mut scout = is_traceable(times.model).then(|| traced(study, results, &[])).transpose()?;
     let mut traced_until = scout.is_none().then_some(0);
     let (mut lanes, mut log, mut lines) = (Lanes::new(times), Log::new(times), 0);
 

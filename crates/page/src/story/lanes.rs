@@ -299,7 +299,7 @@ impl<'a> Lanes<'a> {
         for (label, position) in self.labels {
             labels[position] = match label {
                 Label::At(member) => (model.path(member), part_kind(&model[member.member]).unwrap_or("place")),
-                Label::HeldUp(member, why) => (format!("{why} in {}", model.path(member)), "place"),
+                Label::HeldUp(member, why) => (format!("{why} in {}", model.path(member)), why),
                 Label::Fixed(name, kind) => (name.into(), kind),
             };
         }

@@ -126,11 +126,10 @@ impl Times<'_> {
         self.start + (i128::from(self.horizon - self.start) * i128::from(step) / i128::from(steps)) as Ticks
     }
 
-    /// A moment within a step. Those of successive `turn`s spread evenly over their steps, and fall in with no cycle.
+    /// A moment within a step. Those of successive `turn`s spread evenly over their steps.
     fn within(&self, step: Ticks, steps: Ticks, turn: Ticks) -> Ticks {
-        const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
         let (from, to) = (self.after(step, steps), self.after(step + 1, steps));
-        from + ((to - from) as f64 * (0.5 + turn as f64 * GOLDEN_RATIO).fract()) as Ticks
+        from + ((to - from) as f64 * uneven(turn)) as Ticks
     }
 
     /// To eight or nine digits of the horizon.
@@ -171,9 +170,15 @@ fn simulation(study: &Study, results: &Results, read: &[Instance], events: Event
     Ok(simulation_of(study, prepared(study, results, read, events)?))
 }
 
+/// The share of the way through a step at which to sample it. Those of successive turns fall in with no cycle.
+pub fn uneven(turn: Ticks) -> f64 {
+    const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
+    (0.5 + turn as f64 * GOLDEN_RATIO).fract()
+}
+
 /// With every event, and the pauses of delays too.
-pub fn traced(study: &Study, results: &Results) -> Result<Simulation, Error> {
-    let mut prepared = prepared(study, results, &[], Events::Trace)?;
+pub fn traced(study: &Study, results: &Results, read: &[Instance]) -> Result<Simulation, Error> {
+    let mut prepared = prepared(study, results, read, Events::Trace)?;
     prepared.setup.tells_pauses = true;
     Ok(simulation_of(study, prepared))
 }
@@ -205,7 +210,7 @@ pub fn story(page: &mut Page, study: &Study, points: &[(String, &Results)]) -> R
         ));
     }
     let charts = choose::charts(page, model, &watched, &trails);
-    let charted: Vec<_> = charts.iter().map(|&position| (instances[position], &trails[position])).collect();
+    let charted: Vec<_> = charts.iter().map(|&position| (&watched[position], &trails[position])).collect();
     let bands = bands::bands(page, study, points, &instances, &charted, work, times)?;
     if study.machine.is_interrupted() {
         page.left_out.push("The work was interrupted, so nothing is shown over time.".into());

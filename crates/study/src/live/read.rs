@@ -17,7 +17,7 @@ impl Live {
         self.run()?;
         let path = self.words.path(text);
         self.on_stack(|live| match &*path {
-            Some(named) if situa_lower::is_readable(&live.model()[named.member]) => live.read_member(named),
+            Some(named) if live.model()[named.member].is_readable() => live.read_member(named),
             _ => {
                 let expression = live.words.expression(text, &live.simulation.simulator().program)?;
                 let value = live.ask(&expression.query)?;
@@ -28,7 +28,7 @@ impl Live {
 
     /// In base units. There is none for a member that cannot be read, or whose formula fails now.
     pub fn value(&mut self, instance: Instance) -> Option<f64> {
-        let is_readable = situa_lower::is_readable(&self.model()[instance.member]);
+        let is_readable = self.model()[instance.member].is_readable();
         is_readable.then(|| self.on_stack(|live| live.simulation.read(instance).ok())).flatten()
     }
 

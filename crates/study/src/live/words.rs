@@ -169,7 +169,7 @@ pub struct Words {
 }
 
 fn can_be_named(member: &Member) -> bool {
-    situa_lower::is_readable(member) || matches!(member.kind, Kind::Signal(_))
+    member.is_readable() || matches!(member.kind, Kind::Signal(_))
 }
 
 /// Whether a text has a date in it, such as `2026-03-01`.

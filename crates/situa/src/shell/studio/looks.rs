@@ -48,7 +48,7 @@ impl Player {
         let (model, live) = (&*self.model, RefCell::new(&mut self.live));
         let read = |instance| live.borrow_mut().value(instance);
         let is_inside = |id| owner(model, id).map_or(model[id].parent == Some(part), |owner| owner == part);
-        let members = model.iter().filter(|&(id, it)| it.named && situa_lower::is_readable(it) && is_inside(id));
+        let members = model.iter().filter(|&(id, it)| it.named && it.is_readable() && is_inside(id));
         let row = |instance: Instance| {
             let (id, member) = (instance.member, &model[instance.member]);
             json!({

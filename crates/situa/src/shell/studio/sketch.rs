@@ -11,7 +11,7 @@ const MOST_GAUGES: usize = 600;
 
 /// The members whose values the diagram shows. A frame of the player has their values in this order.
 pub(super) fn gauges(model: &Model) -> impl Iterator<Item = MemberId> {
-    let valued = model.iter().filter(|(_, it)| it.named && it.instances() > 0 && situa_lower::is_readable(it));
+    let valued = model.iter().filter(|(_, it)| it.named && it.instances() > 0 && it.is_readable());
     let drawn = valued.filter(|&(id, it)| owner(model, id).is_some() && !matches!(it.kind, Kind::Carried));
     drawn.map(|(id, _)| id).take(MOST_GAUGES)
 }

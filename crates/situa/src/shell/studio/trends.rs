@@ -8,7 +8,7 @@ use super::sketch::{gauges, value_names};
 use crate::Error;
 use serde_json::{Value, json};
 use situa_diagnostics::FileId;
-use situa_model::{Content, Instance, Kind, Model, Node, Ticks, Type};
+use situa_model::{Content, Instance, Kind, Member, Model, Node, Ticks, Type};
 use situa_numerics::random::mix;
 use situa_numerics::statistics::quantile;
 use situa_page::studio::{behind, reads};
@@ -80,8 +80,7 @@ impl Preview {
 /// Those that are asked for, and then the values of the diagram: first what the measures are taken of and the stores,
 /// and last what goes on inside the components of other files.
 fn chosen(model: &Model, asked: &[String]) -> Vec<Trend> {
-    let found =
-        asked.iter().filter_map(|path| model.find(path, "value", situa_lower::is_readable).ok()?.first().copied());
+    let found = asked.iter().filter_map(|path| model.find(path, "value", Member::is_readable).ok()?.first().copied());
     let found: Vec<_> = found.collect();
     let measured = behind(model, model.measures.iter().flat_map(|&id| reads(Node::Member(&model[id]))).collect());
     let mut others: Vec<_> = gauges(model).filter(|&id| model[id].ty == Type::Number).collect();
