@@ -96,14 +96,18 @@ impl State {
     /// A value that stays as it is until some guard flips.
     #[inline]
     fn note_value(&mut self, value: f64) -> f64 {
-        let (tape, tracks) = (&mut self.flow.tape, &mut self.flow.tracks);
-        let notes = &mut tracks[tape.track].notes;
         if self.memory[cell::FLOW_MODE] == mode::RECORD {
-            notes.push(value);
+            self.flow.tracks[self.flow.tape.track].notes.push(value);
             return value;
         }
+        self.next_note().unwrap_or(value)
+    }
+
+    #[inline(always)]
+    fn next_note(&mut self) -> Option<f64> {
+        let tape = &mut self.flow.tape;
         tape.position += 1;
-        notes.get(tape.position - 1).copied().unwrap_or(value)
+        self.flow.tracks[tape.track].notes.get(tape.position - 1).copied()
     }
 
     /// Whether the running code gives a value for the time that is to come, and not for this instant.
@@ -134,8 +138,20 @@ impl State {
         noted
     }
 
+    #[inline(always)]
     fn level(&mut self, outcome: bool, state: usize, value: f64, ordering: usize, site: u32) -> bool {
-        if self.memory[cell::FLOW_MODE] == mode::RECORD && value.is_finite() {
+        if self.memory[cell::FLOW_MODE] == mode::RECORD {
+            self.record_level(outcome, state, value, ordering, site);
+            return outcome;
+        }
+        self.next_note().map_or(outcome, |noted| noted != 0.0)
+    }
+
+    #[inline(never)]
+    fn record_level(&mut self, outcome: bool, state: usize, value: f64, ordering: usize, site: u32) {
+        let track = &mut self.flow.tracks[self.flow.tape.track];
+        track.notes.push(outcome.into());
+        if value.is_finite() {
             let (is_above, is_strict) = (ordering >= 2, ordering.is_multiple_of(2));
             let (rises, passes) = (is_above != outcome, is_strict != outcome);
             let mut edge = match (rises, passes) {
@@ -144,11 +160,9 @@ impl State {
                 (false, true) => Edge { value: -just_above(-value), sign: -1.0 },
                 (false, false) => Edge { value, sign: -1.0 },
             };
-            let track = &mut self.flow.tracks[self.flow.tape.track];
             edge.value += edge.sign * track.pulse.play(site);
             track.levels.push(Level { lane: self.flow.states[state].1, edge, site, is_bound: false });
         }
-        self.note_value(outcome.into()) != 0.0
     }
 
     fn interpolant(&self, curve: Instance) -> &Interpolant {
@@ -163,12 +177,10 @@ impl State {
     /// The piece of a curve whose argument `x` is a state times a factor. Its ends are levels of that state.
     #[inline(always)]
     fn piece_of_state(&mut self, curve: Instance, x: f64, state: usize, factor: f64, site: u32) -> usize {
-        if self.memory[cell::FLOW_MODE] >= mode::REPLAY {
-            let tape = &mut self.flow.tape;
-            tape.position += 1;
-            if let Some(&piece) = self.flow.tracks[tape.track].notes.get(tape.position - 1) {
-                return piece as u32 as usize;
-            }
+        if self.memory[cell::FLOW_MODE] >= mode::REPLAY
+            && let Some(piece) = self.next_note()
+        {
+            return piece as u32 as usize;
         }
         self.find_piece(curve, x, state, factor, site)
     }

@@ -87,8 +87,10 @@ fn narrow(mut low: i64, mut high: i64, gaps: [f64; 2], mut probe: impl FnMut(i64
 /// As [`super::Solver::crossing`].
 #[inline(always)]
 pub(super) fn crossing(dense: &[f64; TERMS], start: i64, length: f64, edge: Edge, [from, to]: [i64; 2]) -> Option<i64> {
-    let (reach, short) = ((to - start) as f64 / length, edge.sign * (edge.value - dense[0]) - 1e-15 * edge.value.abs());
-    let is_far = short > 1.000_001 * polynomial::rise(dense, edge.sign, reach);
+    let (ticks, short) = ((to - start) as f64, edge.sign * (edge.value - dense[0]) - 1e-15 * edge.value.abs());
+    // The first bound is the quicker, and the second the closer.
+    let is_far = ticks <= length && short > 1.000_001 * polynomial::whole_swing(dense)
+        || short > 1.000_001 * polynomial::rise(dense, edge.sign, ticks / length);
     if is_far { None } else { near_crossing(dense, start, length, edge, [from, to]) }
 }
 
@@ -105,10 +107,11 @@ fn near_crossing(dense: &[f64; TERMS], start: i64, length: f64, edge: Edge, [fro
                 return None;
             }
         } else {
-            // Halley's step from the start.
-            let gap = edge.value - value;
-            let mut x = gap / (first + second * (gap / first));
-            let mut step = if (second * x).abs() > 1e-6 * first.abs() { x } else { 0.0 };
+            // Householder's step of the third order, from the start.
+            let (line, per_first) = ((edge.value - value) / first, first.recip());
+            let (bend, twist) = (second * per_first * line, third * per_first * line * line);
+            let mut x = line * (1.0 + bend) / (1.0 + 2.0 * bend + twist);
+            let mut step = if bend.abs() > 1e-6 { x } else { 0.0 };
             for _ in 0..4 {
                 if step.abs() <= 1e-5 * x {
                     break;

@@ -32,6 +32,12 @@ pub(super) fn swing<const N: usize>(coefficients: &[f64; N], reach: f64) -> f64 
     coefficients[1..].iter().rev().fold(0.0, |sum, coefficient| (sum + coefficient.abs()) * reach)
 }
 
+/// As [`swing`], up to 1.
+#[inline(always)]
+pub(super) fn whole_swing(&[_, a, b, c, d, e, f]: &[f64; TERMS]) -> f64 {
+    (a.abs() + c.abs() + e.abs()) + (b.abs() + d.abs() + f.abs())
+}
+
 /// A bound on how far it moves up from its value at 0 if `sign` is 1, or down if that is -1.
 #[inline(always)]
 pub(super) fn rise(coefficients: &[f64; TERMS], sign: f64, reach: f64) -> f64 {
