@@ -139,10 +139,13 @@ impl<'t> Gaps<'t> {
         let is_in_doubt = |(lexeme, word): (Lexeme, &str)| {
             doubtful.contains(word) || index.declarations_of(whole(lexeme)).any(|declared| self.touches(declared))
         };
+        // In `a.b`, an error about `b` depends on what `a` is.
+        let before: Vec<_> = self.tokens(Span { end: span.start, ..self.lines(span) }).collect();
+        let owner = if let [.., owner, (_, ".")] = before[..] { Some(owner) } else { None };
         let follows = self.touches(self.lines(span))
             || unknown.is_some_and(|name| self.may_be_declared(name))
             || self.lacks_time && unknown.is_none_or(|name| Builtin::named(name).is_some())
-            || self.tokens(span).any(is_hidden)
+            || self.tokens(span).chain(owner).any(is_hidden)
             || self.tokens(self.lines(span)).any(is_in_doubt);
         error.is_error() && !follows
     }

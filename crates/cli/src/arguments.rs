@@ -51,9 +51,7 @@ pub enum Command {
     /// Put the text of models into the one style
     Fmt(fmt::Arguments),
     /// Serve an editor, by the Language Server Protocol on standard input and output
-    #[command(
-        after_help = "An editor starts this itself, as in Helix's languages.toml:\n  language-server.situa = { command = \"situa\", args = [\"lsp\"] }"
-    )]
+    #[command(after_help = "Example, of the command that an editor's settings name:\n  situa lsp")]
     Lsp {
         /// Some editors say so, and it is the only way
         #[arg(long, hide = true)]

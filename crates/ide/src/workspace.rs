@@ -61,8 +61,10 @@ struct Store {
     folder: Option<PathBuf>,
     /// See [`Workspace::with_unsaved`].
     elsewhere: Option<fn(&Path) -> Option<String>>,
-    saved: RefCell<HashMap<PathBuf, (Version, Arc<[u8]>)>>,
+    saved: RefCell<HashMap<PathBuf, Saved>>,
 }
+
+type Saved = (Version, Arc<[u8]>);
 
 impl Store {
     fn edited_elsewhere(&self, path: &Path) -> Option<String> {

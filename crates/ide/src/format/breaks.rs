@@ -11,9 +11,9 @@ pub(super) fn settle(words: &mut [Word]) {
         let is_empty = word.text == "}" && before.text == "{";
         let is_within = before.closer.is_some() || matches!(word.text, ")" | "]" | "}");
         if ends_heading || is_empty {
-            words[at].gap = Gap::SameLine;
+            words[at].gap = Gap::Space;
         } else if is_within {
-            words[at].gap = word.gap.min(Gap::NewLine);
+            words[at].gap = word.gap.min(Gap::Break);
         }
     }
     // Backwards, so that the next word that starts a line is at hand.
@@ -22,7 +22,7 @@ pub(super) fn settle(words: &mut [Word]) {
         if words[at].text == "{" && words[at].closer.is_some_and(|closer| next_line <= closer) {
             open(words, at);
         }
-        next_line = if words[at].gap > Gap::SameLine { at } else { next_line };
+        next_line = if words[at].gap > Gap::Space { at } else { next_line };
     }
 }
 
@@ -30,11 +30,11 @@ pub(super) fn settle(words: &mut [Word]) {
 fn open(words: &mut [Word], opener: usize) {
     let Some(closer) = words[opener].closer else { return };
     let first =
-        if words[opener + 1].is_comment() && words[opener + 1].gap == Gap::SameLine { opener + 2 } else { opener + 1 };
-    words[first].gap = Gap::NewLine;
-    words[closer].gap = Gap::NewLine;
+        if words[opener + 1].is_comment() && words[opener + 1].gap == Gap::Space { opener + 2 } else { opener + 1 };
+    words[first].gap = Gap::Break;
+    words[closer].gap = Gap::Break;
     if let Some(next) = words.get_mut(closer + 1).filter(|next| next.text == "else") {
-        next.gap = Gap::SameLine;
+        next.gap = Gap::Space;
     }
 }
 
@@ -58,7 +58,7 @@ pub(super) fn break_long_lines(words: &mut [Word], lines: &[Line]) -> bool {
         let mut cut = 0;
         for (&item, next) in items.iter().zip(items.iter().skip(1).copied().chain([line.words.end])) {
             if line.column_after(next - 1) - cut > WIDTH {
-                words[item].gap = Gap::NewLine;
+                words[item].gap = Gap::Break;
                 cut = (line.column_after(item - 1) + 1).saturating_sub(line.indent);
             }
         }

@@ -79,11 +79,11 @@ pub(super) fn lay_out(words: &[Word]) -> Vec<Line> {
         if is_new_code {
             code = (at..words.len()).find(|&next| !words[next].is_comment());
         }
-        if word.gap > Gap::SameLine {
-            if is_new_code || code == Some(at) || words[at - 1].gap == Gap::SameLine {
+        if word.gap > Gap::Space {
+            if is_new_code || code == Some(at) || words[at - 1].gap == Gap::Space {
                 indent = indent_at(words, at, code, level);
             }
-            let follows_blank = word.gap == Gap::BlankLine;
+            let follows_blank = word.gap == Gap::Blank;
             lines.push(Line {
                 words: at..at,
                 indent,
@@ -108,7 +108,7 @@ pub(super) fn lay_out(words: &[Word]) -> Vec<Line> {
             }
             "(" | "[" => {
                 around.push(level);
-                let hangs = words[at + 1].gap > Gap::SameLine || words[at + 1].is_comment() || word.hangs;
+                let hangs = words[at + 1].gap > Gap::Space || words[at + 1].is_comment() || word.hangs;
                 let (inner, outer) = if hangs { (line.indent + INDENT, line.indent) } else { (start + 1, start) };
                 level = Level { bracket: Some(at), inner, outer };
             }

@@ -37,9 +37,9 @@ struct Word<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Gap {
-    SameLine,
-    NewLine,
-    BlankLine,
+    Space,
+    Break,
+    Blank,
 }
 
 impl Word<'_> {
@@ -120,10 +120,10 @@ pub fn line_break_of(text: &str) -> &'static str {
 
 fn words<'a>(text: &'a str, lexemes: &[Lexeme]) -> Vec<Word<'a>> {
     let (mut words, mut open) = (Vec::<Word>::new(), Vec::<usize>::new());
-    let (mut gap, mut line_start) = (Gap::NewLine, text.len() - text.trim_start_matches('\u{feff}').len());
+    let (mut gap, mut line_start) = (Gap::Break, text.len() - text.trim_start_matches('\u{feff}').len());
     for &lexeme in lexemes.iter().filter(|lexeme| lexeme.kind != LexemeKind::Space) {
         if lexeme.kind == LexemeKind::LineBreak {
-            gap = if gap == Gap::SameLine { Gap::NewLine } else { Gap::BlankLine };
+            gap = if gap == Gap::Space { Gap::Break } else { Gap::Blank };
             line_start = lexeme.range().end;
             continue;
         }
@@ -135,9 +135,9 @@ fn words<'a>(text: &'a str, lexemes: &[Lexeme]) -> Vec<Word<'a>> {
         }
         let is_comment = lexeme.kind == LexemeKind::Comment;
         let column = if is_comment { lines::width(&text[line_start..lexeme.range().start]) } else { 0 };
-        let before = if words.is_empty() { Gap::NewLine } else { gap };
+        let before = if words.is_empty() { Gap::Break } else { gap };
         words.push(Word { lexeme, text: own, gap: before, column, closer: None, hangs: false, padding: 0 });
-        gap = Gap::SameLine;
+        gap = Gap::Space;
     }
     words
 }

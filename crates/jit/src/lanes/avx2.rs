@@ -3,6 +3,7 @@
 //! `rdi` is the memory, `rax` the turn, `rdx` the last turn at which a group may start, `rcx` the outer variables, `r8`
 //! the module's constants and `r9` the kernel's own. When the vector registers run out, the value that is needed last
 //! goes to the stack.
+#![allow(clippy::useless_conversion, reason = "dynasm converts every register that it is given")]
 
 use super::graph::{Id, Node};
 use super::{Lanes, Line};

@@ -84,7 +84,10 @@ pub fn tally(study: &Study, results: &Results, servers: &[Instance]) -> Result<T
         loop {
             let moment = moments.peek().copied().filter(|&it| it <= to && tally.looks < MOST_LOOKS);
             let progress = run.advance(moment.unwrap_or(to));
-            run.take_events().inspect(|_| events += 1).for_each(|event| tally.add(&event));
+            for event in run.take_events() {
+                events += 1;
+                tally.add(&event);
+            }
             match progress {
                 Ok(Progress::Paused | Progress::Reached) if events > MOST_EVENTS && tallied.replications == 0 => {
                     tallied.cut_at = Some(run.now());
