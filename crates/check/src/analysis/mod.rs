@@ -43,11 +43,12 @@ pub fn analyse(model: &mut Model, facts: &Facts) -> Vec<Diagnostic> {
         model.iter().flat_map(|(id, _)| claims::check(model, id)).partition(Diagnostic::is_error);
     found.extend(errors);
     found.extend(rules::check(&links, &qualities));
-    let blamed: HashSet<_> = found.iter().map(|error| error.span).collect();
-    found.extend(unsupported::check(&links, &uses).into_iter().filter(|error| !blamed.contains(&error.span)));
     found.extend(networks::check_motions(&links, &qualities));
     let orders = order::formulas(&links).and_then(|()| networks::check_loops(&links));
     let orders = orders.and_then(|()| Ok((process::solve(&links)?, order::start(&links)?)));
+    let blamed: HashSet<_> = found.iter().map(|error| error.span).collect();
+    let unsupported = unsupported::check(&links, &uses, orders.is_ok());
+    found.extend(unsupported.into_iter().filter(|error| !blamed.contains(&error.span)));
     let periods = (facts.warms_up || usage.decides).then(|| periods::Periods::of(model));
     if found.is_empty() && orders.is_ok() {
         found.extend(warnings);

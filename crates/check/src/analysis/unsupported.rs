@@ -2,18 +2,18 @@
 
 use super::each_expr;
 use super::links::Links;
-use super::quality::{Quality, Verdict};
 use crate::failure::error;
 use situa_diagnostics::{Diagnostic, Span};
 use situa_model::*;
 use std::cell::LazyCell;
 
-pub fn check(links: &Links, uses: &PlaceUses) -> Vec<Diagnostic> {
+/// Motions can be followed only if nothing depends on itself.
+pub fn check(links: &Links, uses: &PlaceUses, is_ordered: bool) -> Vec<Diagnostic> {
     let model = links.model;
-    let moves = LazyCell::new(|| Quality::new(links, surely_moves, |id, member| is_moved(links, id, member)));
+    let motions = LazyCell::new(|| Motions::of(model));
     let mut errors = vec![];
     let mut steady = |expr: &Expr, at: Span, what: &str, hint: &str| {
-        if expr.as_constant().is_none() && moves.in_expr(expr).is_some() {
+        if is_ordered && expr.as_constant().is_none() && motions.expr(expr, &[]).moves() {
             errors.push(error(at, format!("{what} cannot change continuously")).hint(hint));
         }
     };
@@ -43,26 +43,6 @@ pub fn check(links: &Links, uses: &PlaceUses) -> Vec<Diagnostic> {
         errors.extend(neighbours_concluded(model, id));
     }
     errors
-}
-
-/// Whether a network of flows or a function passes a motion on is known only to lowering, which refuses those.
-fn surely_moves(expr: &Expr) -> Verdict {
-    match &expr.kind {
-        _ if expr.ty != Type::Number => Verdict::No,
-        ExprKind::Now | ExprKind::Elapsed => Verdict::Yes,
-        ExprKind::Math(function, _) if function.smoothness() == Smoothness::Stepped => Verdict::No,
-        ExprKind::Negate(_) | ExprKind::Sum(_) | ExprKind::Product(_) | ExprKind::Math(..) => Verdict::Look,
-        ExprKind::If(..) | ExprKind::Read(_) => Verdict::Look,
-        _ => Verdict::No,
-    }
-}
-
-fn is_moved(links: &Links, id: MemberId, member: &Member) -> bool {
-    match &member.kind {
-        Kind::Series(all) => all.iter().any(|series| series.points.degree() > 0),
-        Kind::Variable(_) | Kind::Place(_) => links.rates.contains_key(&id),
-        _ => false,
-    }
 }
 
 fn held_from_an_entity(member: &Member) -> Vec<Diagnostic> {

@@ -15,7 +15,6 @@ pub use reach::Reach;
 pub use shape::{can_fail, outer_locals, owning_locals};
 
 use crate::control::{Timetable, timetable};
-use crate::flow::Motions;
 use situa_model::*;
 use std::cell::RefCell;
 use std::collections::{HashMap, HashSet};

@@ -3,7 +3,6 @@
 //! A polynomial of a low order in the states and in time hides nothing. Nor does a root of a linear term or a division
 //! by one, whose tails reach so far that the control of the error sees them. All else gets bounds over each step.
 
-use super::Motions;
 use situa_engine::flow::Law;
 use situa_model::*;
 use std::collections::{HashMap, HashSet};

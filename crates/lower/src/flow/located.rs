@@ -1,13 +1,13 @@
 //! Comparisons of moving values, also those inside functions, as the tape takes them.
 
-use super::Motion;
 use crate::code::{Code, values};
 use situa_diagnostics::Span;
+use situa_engine::flow::Shape;
 use situa_engine::flow::tape::{self, ORDERINGS};
 use situa_engine::functions;
 use situa_engine::layout::cell;
 use situa_ir::{Float, Int, Value};
-use situa_model::{Comparison, Expr, ExprKind, Kind, Math, MemberId};
+use situa_model::{Comparison, Expr, ExprKind, Kind, Math, MemberId, Motion};
 
 /// A value, with what is known of how it moves.
 #[derive(Clone, Copy)]
@@ -118,7 +118,12 @@ impl<'a, 'b> Code<'a, 'b> {
         if !motion.moves() || !self.locates() {
             return outcome;
         }
-        let shape = self.b.int(motion.shape() as u32);
+        let shape = match motion.degree {
+            0 | 1 => Shape::Linear,
+            Motion::UNKNOWN => Shape::Unknown,
+            _ => Shape::Smooth,
+        };
+        let shape = self.b.int(shape as u32);
         self.taped(outcome.into(), || {
             self.help(&tape::GUARD, values![outcome, left, right, shape, self.site_number(at)])
         })

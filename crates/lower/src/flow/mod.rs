@@ -10,7 +10,6 @@ mod joint;
 mod line;
 mod located;
 mod measure;
-mod motion;
 mod network;
 mod plan;
 mod rates;
@@ -18,6 +17,5 @@ mod shared;
 mod split;
 
 pub use located::{Operand, Switch};
-pub use motion::{Motion, Motions};
 pub use network::flow_size;
 pub use plan::{Duty, Tracked};

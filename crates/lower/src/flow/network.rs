@@ -1,7 +1,7 @@
 //! Stores and flows: the code that gives a network its inputs, and that reads and changes it.
 //! See [`situa_engine::flow::network`].
 
-use super::{Duty, Motion, Operand};
+use super::{Duty, Operand};
 use crate::code::{Code, values};
 use crate::lowering::{Lowering, Signature};
 use crate::marks::Watch;
@@ -11,7 +11,7 @@ use situa_engine::flow::tape::mode;
 use situa_engine::layout::cell;
 use situa_ir::{Float, FunctionId, Int, Type};
 use situa_model::{
-    Comparison, Expr, ExprKind, Flow, Instance, Instances, Kind, Math, MemberId, Node, Place, Property, Source,
+    Comparison, Expr, ExprKind, Flow, Instance, Instances, Kind, Math, MemberId, Motion, Node, Place, Property, Source,
 };
 use std::collections::HashSet;
 

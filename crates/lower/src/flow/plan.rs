@@ -1,6 +1,5 @@
 //! Who reads which states, and the groups that this makes of them.
 
-use super::Motion;
 use super::form::{Form, Forms};
 use super::network::Input;
 use super::split::{self, Splits};

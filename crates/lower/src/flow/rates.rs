@@ -1,18 +1,18 @@
 //! States: reading and setting them, their rates, and the bounds of amounts.
 
 use super::located::Switch;
-use super::{Duty, Motion, Operand};
+use super::{Duty, Operand};
 use crate::code::{Code, values};
 use crate::lowering::{Lowering, Signature};
 use crate::net::PlaceAt;
 use crate::survey::Key;
-use situa_diagnostics::{Diagnostic, Span};
+use situa_diagnostics::Span;
 use situa_engine::flow::tape::mode;
 use situa_engine::flow::{self, amount, stance, word};
 use situa_engine::layout::{cell, level};
 use situa_engine::program::Records;
 use situa_ir::{Float, Int, Type};
-use situa_model::{Comparison, Instances, Kind, MemberId, Place, Property, Source};
+use situa_model::{Comparison, Instances, Kind, MemberId, Motion, Property, Source};
 
 impl<'a> Lowering<'a> {
     pub fn is_state(&self, id: MemberId) -> bool {
@@ -25,12 +25,6 @@ impl<'a> Lowering<'a> {
 
     pub fn lower_state(&self, id: MemberId) {
         let motions = &self.facts.motions;
-        if let Kind::Place(Place { capacity: Some(capacity), .. }) = &self.model[id].kind
-            && motions.expr(capacity, &[]).moves()
-        {
-            let error = Diagnostic::error("the capacity of a place with a rate cannot change continuously");
-            self.refuse(error.at(capacity.span).hint("let it change in steps, such as by a process or `approx hold`"));
-        }
         let key = Key::of(&self.model[id], "rates");
         let is_recorded = matches!(self.model[id].kind, Kind::Place(_)) || motions.rate(id).compares;
         let function = self.function(key, id, Signature::entry(), move |code| {

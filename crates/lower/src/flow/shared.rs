@@ -1,12 +1,11 @@
 //! Folds of states that several rates read, such as a mean. Each is worked out once in a solver's trial.
 
-use super::Motion;
 use crate::code::{Code, low_type};
 use crate::facts::outer_locals;
 use crate::lowering::Lowering;
 use crate::survey::Key;
 use situa_ir::Value;
-use situa_model::{Expr, Formula, Kind, Node, Source};
+use situa_model::{Expr, Formula, Kind, Motion, Node, Source};
 
 impl Lowering<'_> {
     /// The address of a word that holds a number of its own during each trial of a group's rates, and otherwise 0.

@@ -4,10 +4,10 @@
 use super::form::Form;
 use super::growth::multiplying_stores;
 use super::network::Input;
-use super::{Duty, Motion, Tracked};
+use super::{Duty, Tracked};
 use crate::lowering::Lowering;
 use situa_engine::flow::network::Driver;
-use situa_model::{Instances, Source};
+use situa_model::{Instances, Motion, Source};
 use situa_numerics::graph::Graph;
 
 /// Up to so many stores are quicker as one part while none runs dry, and up to so many in any case.

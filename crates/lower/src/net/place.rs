@@ -4,7 +4,6 @@ use crate::code::{Code, values};
 use crate::flow::Operand;
 use crate::lowering::{Lowering, Signature};
 use crate::survey::{Key, Shift, value_of};
-use situa_diagnostics::Diagnostic;
 use situa_engine::batch as batches;
 use situa_engine::layout::{ENTERED, batch, level, place};
 use situa_engine::program::Role;
@@ -46,10 +45,6 @@ impl<'a> Lowering<'a> {
             let records = self.made.borrow().records[id.0 as usize];
             (0..self.model[id].instances())
                 .for_each(|number| self.preset(records.at(number) + level::VALUE, f64::NAN.to_bits()));
-            if self.facts.places.preempted.contains(&id) {
-                let error = Diagnostic::error("the size of a pool that is preempted cannot change continuously");
-                self.refuse(error.at(self.model[id].span).hint("make it whole with `floor`"));
-            }
         } else if let Content::Pool(_) = place.content {
             // A pool's content is computed when it is read, so its statistics look at it once an instant is over.
             let key = Key::of(place, "pool");

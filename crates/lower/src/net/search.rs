@@ -11,13 +11,13 @@ use super::index_plan::conjuncts;
 use super::select::{Request, competes};
 use crate::code::Code;
 use crate::facts::outer_locals;
-use crate::flow::{Motion, Operand};
+use crate::flow::Operand;
 use crate::marks::Watch;
 use crate::sleep::{Sleeper, address_of};
 use crate::survey::Shift;
 use situa_engine::layout::{ENTERED, batch, tier};
 use situa_ir::{Float, Int, Label, Slot};
-use situa_model::{Claim, Comparison, Expr, Line, LineKind, Model, Node, Portion, Selection};
+use situa_model::{Claim, Comparison, Expr, Line, LineKind, Model, Motion, Node, Portion, Selection};
 
 /// A line to be searched.
 pub struct Wish<'a, 'b> {

@@ -5,7 +5,6 @@ use super::index_plan::conjuncts;
 use crate::code::{Code, values};
 use crate::sleep::Sleeper;
 use crate::survey::Key;
-use situa_diagnostics::Diagnostic;
 use situa_engine::batch as batches;
 use situa_engine::layout::{batch, link};
 use situa_ir::{Float, Int, Label, Slot};
@@ -47,16 +46,9 @@ impl<'a, 'b> Code<'a, 'b> {
     pub fn select(&self, request: &Request<'a, 'b, '_>, which: Slot<'b>, unmet: Label) -> (Vec<PlaceAt<'b>>, Label) {
         let (b, chosen, selection) = (self.b, self.b.label(), request.selection);
         let (mut places, mut retries) = (Vec::new(), Vec::new());
-        let size = |size: &'a Expr| {
-            if self.motion(size).moves() {
-                let error = Diagnostic::error("the size of a batch cannot change continuously");
-                self.all.refuse(error.at(size.span).hint("make it whole with `floor` or `ceil`"));
-            }
-            self.number(size)
-        };
         let sizes = selection.batch.as_ref().map(|(least, most)| match request.size {
             Some(size) => (size, Some(size)),
-            None => (size(least), most.as_ref().map(size)),
+            None => (self.number(least), most.as_ref().map(|most| self.number(most))),
         });
         for (position, source) in selection.from.iter().enumerate() {
             let (place, exhausted) = ((request.place)(position), b.label());

@@ -3,12 +3,12 @@
 use super::condition::compare_ints;
 use super::linear::{Linear, add};
 use crate::code::{Code, values};
-use crate::flow::{Motion, Switch};
+use crate::flow::Switch;
 use situa_diagnostics::Span;
 use situa_engine::flow::tape;
 use situa_engine::functions;
 use situa_ir::{Float, Int};
-use situa_model::{Clock, Comparison, DatePart, Expr, ExprKind, Kind, Math, MemberId};
+use situa_model::{Clock, Comparison, DatePart, Expr, ExprKind, Kind, Math, MemberId, Motion};
 
 /// Without these bits, any count of ticks fits a float.
 const LOW_BITS: i64 = 1023;

@@ -1,7 +1,6 @@
 //! How each value changes between events.
 
-use situa_engine::flow::Shape;
-use situa_model::*;
+use crate::*;
 use std::cell::RefCell;
 use std::collections::HashMap;
 
@@ -21,7 +20,7 @@ pub struct Motions<'a> {
     /// Of a formula: with arguments that do not move.
     members: Vec<Motion>,
     /// For each state, amount or quality that has rates, those rates.
-    pub rates: HashMap<MemberId, Vec<Feed<'a>>>,
+    pub rates: HashMap<MemberId, Vec<RateOf<'a>>>,
     /// Of the sum of a member's rates.
     rate_motions: HashMap<MemberId, Motion>,
     /// For each member whose instances are states, the number of the first.
@@ -33,7 +32,7 @@ pub struct Motions<'a> {
     calls: RefCell<HashMap<(MemberId, Vec<u8>), Motion>>,
 }
 
-pub struct Feed<'a> {
+pub struct RateOf<'a> {
     pub rate: MemberId,
     pub value: &'a Expr,
     /// For each instance of the state, the instances of the rate. `None` if each has the one of its own number.
@@ -85,14 +84,6 @@ impl Motion {
     fn integrated(self) -> Motion {
         Motion::of_degree((self.degree + 1).min(Motion::SMOOTH))
     }
-
-    pub fn shape(self) -> Shape {
-        match self.degree {
-            0 | 1 => Shape::Linear,
-            Motion::UNKNOWN => Shape::Unknown,
-            _ => Shape::Smooth,
-        }
-    }
 }
 
 impl<'a> Motions<'a> {
@@ -112,7 +103,7 @@ impl<'a> Motions<'a> {
         for (rate, member) in model.iter() {
             if let Kind::Rate(target, value) = &member.kind {
                 let instances = instances_of_rate(model, rate, target);
-                motions.rates.entry(target.member).or_default().push(Feed { rate, value, instances });
+                motions.rates.entry(target.member).or_default().push(RateOf { rate, value, instances });
             }
         }
         // Motions only grow. Sweeps go both ways, so that a chain written in either order takes few.
@@ -235,7 +226,7 @@ impl<'a> Motions<'a> {
             })
         };
         let number = if let Instances::One(number) = which { Some(number) } else { None };
-        for Feed { rate, value, instances } in self.rates.get(&state).into_iter().flatten() {
+        for RateOf { rate, value, instances } in self.rates.get(&state).into_iter().flatten() {
             let numbers = match (number, instances) {
                 (Some(number), Some(lists)) => lists[number as usize].iter().map(|&it| Some(it as u32)).collect(),
                 _ => vec![number],
