@@ -35,6 +35,9 @@ pub struct Settings {
     pub given: Option<(MemberId, Option<usize>, String)>,
     /// An expression to check into [`Checked::asked`].
     pub asked: Option<String>,
+    /// Whether the model is checked only to show results that are stored. What would mislead in a new run is then let
+    /// through, since the release that made them may not have refused it.
+    pub has_results: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -44,6 +44,8 @@ pub struct Checker<'t> {
     pub texts: &'t [Text],
     pub library: Library<'t>,
     pub model: Model,
+    /// As in [`crate::Settings`].
+    pub has_results: bool,
     pub diagnostics: Vec<Diagnostic>,
     /// The member that was being checked when something first failed.
     first_failure: Option<Span>,
@@ -122,6 +124,7 @@ impl<'t> Checker<'t> {
             fragment: None,
         };
         Checker {
+            has_results: false,
             texts,
             library,
             model,

@@ -29,7 +29,9 @@ impl Checker<'_> {
         (0..entities).for_each(|entity| self.finish_entity(EntityId(entity as u32)));
         (0..members).for_each(|member| self.finish_member(MemberId(member as u32)));
         self.check_uses_of_order();
-        self.check_timing();
+        if !self.has_results {
+            self.check_timing();
+        }
     }
 
     fn finish_entity(&mut self, entity: EntityId) {
@@ -111,6 +113,7 @@ impl Checker<'_> {
     pub fn facts(&self, requests: &Requests) -> Facts {
         let silent = |&id: &MemberId| matches!(self.decl(id).what, What::Member(MemberKind::Transition(written)) if written.servers.is_none());
         Facts {
+            has_results: self.has_results,
             warms_up: requests.auto_warmup || self.model.experiment.warmup.is_some_and(|warmup| warmup > 0.0),
             without_servers: self.model.iter().map(|(id, _)| id).filter(silent).collect(),
             file_series: self

@@ -69,6 +69,7 @@ fn check_with(path: &str, files: &dyn Files, settings: &Settings, mut sheets: Op
         let check_text = |library, offset| {
             let mut checker = checker::Checker::new(&texts, library, sources.clone());
             checker.model.clock.offset = offset;
+            checker.has_results = settings.has_results;
             checker.indexing = is_indexed.then(Default::default);
             checker.check_text(&requests);
             checker

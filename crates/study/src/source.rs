@@ -41,6 +41,8 @@ pub struct Source {
     /// Where the checker finds its text: `path`, unless the text is a translation.
     pub entry: String,
     pub xmile: Option<Xmile>,
+    /// Whether it is the copy in a results folder.
+    pub(crate) has_results: bool,
     files: Mutex<BTreeMap<PathBuf, Arc<[u8]>>>,
     asked: Mutex<BTreeSet<PathBuf>>,
     /// See [`Source::confined_to`].
@@ -76,7 +78,16 @@ impl Source {
     pub fn of_files(path: &str, files: impl IntoIterator<Item = (PathBuf, Arc<[u8]>)>) -> Source {
         let files = Mutex::new(files.into_iter().collect());
         let (path, entry) = (path.into(), path.into());
-        Source { path, entry, xmile: None, files, asked: Mutex::default(), folder: None, unsaved: |_| None }
+        Source {
+            path,
+            entry,
+            xmile: None,
+            has_results: false,
+            files,
+            asked: Mutex::default(),
+            folder: None,
+            unsaved: |_| None,
+        }
     }
 
     /// It will refuse any file that a path or a link finds outside this folder, whose path must be canonical.

@@ -291,6 +291,7 @@ fn check_and_cut(
 }
 
 fn check(source: &Source, settings: &situa_check::Settings) -> Result<(Model, situa_check::Checked), Error> {
+    let settings = &situa_check::Settings { has_results: source.has_results, ..settings.clone() };
     let mut checked = with_stack(|| situa_check::check(&source.entry, source, settings));
     source.xmile.iter().for_each(|xmile| xmile.retell(&mut checked, settings));
     match checked.model.take() {

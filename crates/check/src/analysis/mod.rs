@@ -30,6 +30,8 @@ pub struct Facts {
     pub file_series: Vec<MemberId>,
     /// Whether the run has a warm-up, or will be given one.
     pub warms_up: bool,
+    /// As in [`crate::Settings`].
+    pub has_results: bool,
 }
 
 /// Completes the model with its orders of evaluation, and gives its remaining errors and warnings.
@@ -53,7 +55,7 @@ pub fn analyse(model: &mut Model, facts: &Facts) -> Vec<Diagnostic> {
     if found.is_empty() && orders.is_ok() {
         found.extend(warnings);
         found.extend(traps::find(&links, facts, &usage, &qualities, periods.as_ref().filter(|_| facts.warms_up)));
-        if usage.decides {
+        if usage.decides && !facts.has_results {
             found.extend(foresight::check(&links, facts, &qualities.varies));
         }
     }

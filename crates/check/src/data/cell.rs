@@ -35,6 +35,7 @@ impl Checker<'_> {
         let numbers = times.filter_map(|time| if let Value::Number(number) = time { Some(number) } else { None });
         if let Some(least) = numbers.reduce(f64::min)
             && looks_like_serial_date(&self.model.clock, least)
+            && !self.has_results
         {
             let error = Diagnostic::error(format!("the time {least} looks like a spreadsheet's serial date"))
                 .hint("if the column holds dates, format it as dates and save the file again")

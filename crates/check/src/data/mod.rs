@@ -160,7 +160,7 @@ impl Checker<'_> {
         let values = reading.blame(sheet.distinct(column))?;
         let cells = reading.blame(sheet.column(column).and_then(|column| column.texts()))?;
         let id = self.add_enum(name.text.clone(), values.iter().map(|(value, _)| value.to_string()));
-        if cells.iter().filter(|cell| cell.value.is_some()).count() > values.len() {
+        if cells.iter().filter(|cell| cell.value.is_some()).count() > values.len() && !self.has_results {
             self.data.unordered.insert(id, reading.span);
         }
         Ok(id)

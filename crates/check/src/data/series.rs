@@ -122,7 +122,7 @@ impl Checker<'_> {
     }
 
     fn series_from_file(&mut self, reading: &Reading, units: Units, holds: bool) -> Check<(Vec<Points>, Notation)> {
-        let blanks = blanks(reading.extra[2], holds)?;
+        let blanks = blanks(reading.extra[2], holds && !self.has_results)?;
         let mut notation = Notation::Numbers;
         let (columns, time, (scale, percent)) =
             (self.columns(reading.extra[0])?, reading.text(1)?, self.file_scale(&units));

@@ -21,7 +21,7 @@ impl Checker<'_> {
             },
             _ => return Ok(()),
         };
-        if ty.sort != Type::Number || self.units.shown(&ty.units).is_some() {
+        if self.has_results || ty.sort != Type::Number || self.units.shown(&ty.units).is_some() {
             return Ok(());
         }
         let member = self.frame.host;

@@ -306,3 +306,14 @@ fn a_folder_of_the_first_release_is_joined_and_stays_its_own() {
     assert_eq!(folder.situa(&line).exits(0).stdout, folder.situa("merge all --json").exits(0).stdout);
     folder.situa("run all/inputs/1-model.situa --out all").exits(2).says("and `0.1.0` in all");
 }
+
+#[test]
+fn a_folder_opens_although_its_model_would_now_be_refused() {
+    let fixture = repository("crates/cli/tests/fixtures/folder-1-refused");
+    let answer =
+        Folder::with(&[]).situa(&format!("merge {} --json", shlex::try_quote(fixture.to_str().unwrap()).unwrap()));
+    let shown: serde_json::Value = serde_json::from_str(&answer.exits(0).stdout).unwrap();
+    for (measure, mean) in [("efficiency", 70.0), ("late", 2.0 / 3.0), ("rained", 96.0), ("ranked", 1.0)] {
+        assert!((shown["measures"][measure]["mean"].as_f64().unwrap() - mean).abs() < 1e-9, "{measure}: {shown}");
+    }
+}

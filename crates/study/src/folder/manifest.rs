@@ -136,6 +136,7 @@ impl Manifest {
     /// The model and its data, from the folder's copies.
     pub fn source(&self, folder: &Path) -> Result<Source, Error> {
         let mut source = Source::of_files(&self.model, []);
+        source.has_results = true;
         for (position, input) in self.inputs.iter().enumerate() {
             let copy = input.copy(folder, position);
             match fs::read(&copy).map_err(|cause| unread(&copy, cause))? {
