@@ -282,7 +282,7 @@ test("a brief peak is in the chart of every situation that has one", () => {
   );
 });
 
-for (const until of ["100 day", "420 day", "20 yr"]) {
+for (const until of ["20 day", "100 day", "420 day", "20 yr"]) {
   test(`a trend over ${until} is no zigzag over the hours`, () => {
     const text = `time in h\nlet grown = floor(now / 1 day) + chance_part\nstate chance_part = uniform(0, 0.001)
       experiment { until ${until}; replications 10 }\n`;

@@ -13,8 +13,6 @@ const DAY: f64 = 24.0 * HOUR;
 const FEWEST_CYCLES: f64 = 2.0;
 /// Of its variance, that the hour must explain for a value to count as daily.
 const DAILY_SHARE: f64 = 0.1;
-/// With so many samples in each hour of the run, it does not matter that some hours have one more.
-const PLENTY_IN_AN_HOUR: Ticks = 8;
 
 /// For each hour or day: the mean over time, and the lower and the upper percentile of the values.
 type Profile = [Vec<f64>; 3];
@@ -41,10 +39,10 @@ impl Cycles {
 }
 
 /// About `most` moments that read each hour of a day equally often: on every day, or on those of some whole weeks.
-/// Otherwise a trend would show as a zigzag over the hours. There are none if `most` uneven moments are plenty.
+/// Otherwise a trend would show as a zigzag over the hours.
 pub fn hourly(clock: &Clock, counted: &Range<Ticks>, most: Ticks) -> Vec<Ticks> {
     let days = (clock.time(counted.end - counted.start) / DAY) as Ticks;
-    if clock.unit.is_none() || days <= most / 24 / PLENTY_IN_AN_HOUR {
+    if clock.unit.is_none() || (days as f64) < FEWEST_CYCLES {
         return vec![];
     }
     let chosen: Vec<Ticks> = if days <= most / 24 {
