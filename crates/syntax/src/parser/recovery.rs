@@ -209,7 +209,12 @@ impl Parser<'_> {
         self.spare_braces = self.spare_braces.saturating_sub(1);
         self.reject(self.span(), "this `}` closes nothing", "remove it, or add the `{` that it needs");
         self.left_out.push(self.at..self.at + 1);
+        let brace = self.at;
         self.bump();
+        // What stands before it in its line may have lost its `{`.
+        if !self.starts_line(brace) {
+            self.mark_broken(brace);
+        }
     }
 
     /// In a text that lacks a `}`, tells by the indentation whether this line is already outside the block.
