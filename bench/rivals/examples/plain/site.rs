@@ -81,7 +81,7 @@ impl Pond {
     fn area(&self) -> f64 {
         let wetted = match self.water / self.capacity {
             share if share < 0.1 => 0.2 + share * (0.25 / 0.1),
-            share if share < 0.4 => 0.45 + (share - 0.1) * (0.3 / 0.3),
+            share if share < 0.4 => 0.45 + (share - 0.1),
             share => 0.75 + (share.min(1.0) - 0.4) * (0.25 / 0.6),
         };
         self.surface * wetted
