@@ -1,6 +1,6 @@
 //! `--out`, `--shard` and `merge`: whatever happens on the way, the result is that of an unbroken run.
 
-use crate::harness::{Answer, Folder, repository, situa_in};
+use crate::harness::{Folder, repository, situa_in};
 use std::fs;
 use std::process::{Child, Stdio};
 use std::time::Duration;
@@ -121,7 +121,7 @@ fn a_write_that_fails_is_reported_and_the_rest_follows_later() {
         let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" {line} --out out");
         let mut shell = std::process::Command::new("sh");
         let output = shell.args(["-c", &script, env!("CARGO_BIN_EXE_situa")]).current_dir(folder.path()).output();
-        Answer::from(output.unwrap()).exits(4).says("cannot write out/");
+        crate::harness::Answer::from(output.unwrap()).exits(4).says("cannot write out/");
     }
     assert!(folder.read("out/replications.csv").lines().count() > 5);
     assert_eq!(outcome(&folder, line, "out"), whole);

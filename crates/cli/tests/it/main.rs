@@ -8,6 +8,7 @@ mod explain;
 mod fit;
 mod flows;
 mod fmt;
+mod fmt_traces;
 mod folders;
 mod formats;
 mod fragments;
