@@ -4,7 +4,6 @@ use crate::{
     Block, BlockId, End, Float, Function, FunctionId, Int, IntoFloat, IntoInt, Op, Sweep, Type, Unary, Value, Var,
 };
 use std::cell::{Cell, RefCell};
-use std::ops::Range;
 
 /// A shorter loop is not worth the compiling of a second body.
 const LONG: i64 = 12;
@@ -209,33 +208,21 @@ impl Builder {
 
     /// Runs `body` for each of `from..to`.
     pub fn count<'b>(&'b self, from: impl IntoInt<'b>, to: impl IntoInt<'b>, body: impl FnOnce(Int<'b>)) {
-        self.count_with(self.int(from), self.int(to), None, body);
+        self.count_with(self.int(from), self.int(to), false, body);
     }
 
     /// As `count`, for a body that sets no variable that is read after its turn.
     pub fn sweep<'b>(&'b self, from: impl IntoInt<'b>, to: impl IntoInt<'b>, body: impl FnOnce(Int<'b>)) {
-        let (from, to) = (self.int(from), self.int(to));
-        self.count_with(from, to, from.known().zip(to.known()).map(|(from, to)| from..to), body);
+        self.count_with(self.int(from), self.int(to), true, body);
     }
 
-    /// As `sweep`, for ends that are only known to lie within a range.
-    pub fn sweep_within<'b>(&'b self, whole: Range<i64>, from: Int<'b>, to: Int<'b>, body: impl FnOnce(Int<'b>)) {
-        self.count_with(from, to, Some(from.known().unwrap_or(whole.start)..to.known().unwrap_or(whole.end)), body);
-    }
-
-    fn count_with<'b>(&'b self, from: Int<'b>, to: Int<'b>, swept: Option<Range<i64>>, body: impl FnOnce(Int<'b>)) {
+    fn count_with<'b>(&'b self, from: Int<'b>, to: Int<'b>, is_sweep: bool, body: impl FnOnce(Int<'b>)) {
         if from.known().is_some_and(|from| to.known() == Some(from + 1)) {
             return body(from);
         }
-        let swept = swept.filter(|turns| turns.end - turns.start >= LONG);
-        let is_open = swept.is_some() && to.known().is_none();
-        // A variable of the loop's own, which the body cannot read.
-        let to = if is_open { self.slot(to).int() } else { to };
         let (turn, top, end) = (self.slot(from), self.label_as_here(), self.label_as_here());
-        if let Some(turns) = swept {
-            let sweep =
-                Sweep { turn: turn.0.var(), from: turns.start, to: turns.end, end: is_open.then(|| to.0.var()) };
-            self.function.borrow_mut().blocks[top.0.0 as usize].sweep = Some(sweep);
+        if let Some((from, to)) = from.known().zip(to.known()).filter(|(from, to)| is_sweep && to - from >= LONG) {
+            self.function.borrow_mut().blocks[top.0.0 as usize].sweep = Some(Sweep { turn: turn.0.var(), from, to });
         }
         self.branch(from.lt(to), top, end);
         self.place(top);

@@ -50,8 +50,6 @@ pub struct Sweep {
     pub turn: Var,
     pub from: i64,
     pub to: i64,
-    /// If it goes through only a part of that range: where the part ends. The body does not read it.
-    pub end: Option<Var>,
 }
 
 /// The word at `index + offset`, where a missing index is 0.

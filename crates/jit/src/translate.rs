@@ -137,12 +137,7 @@ impl Translator<'_> {
         self.refresh_base();
         let (grouped, after) = (self.code.create_block(), self.code.create_block());
         let (turn, next) = (self.get(sweep.turn), self.code.append_block_param(after, I64));
-        let mut last = self.code.ins().iconst(I64, lanes.turns.end - lanes.width);
-        if let Some(end) = sweep.end {
-            let end = self.get(end);
-            let before_end = self.code.ins().iadd_imm_s(end, -1 - lanes.width);
-            last = self.code.ins().smin(last, before_end);
-        }
+        let last = self.code.ins().iconst(I64, lanes.turns.end - lanes.width);
         // Before the first group, the sign bit of this is set.
         let done = self.code.ins().iadd_imm_s(turn, -lanes.turns.start);
         let mask = self.code.ins().iconst(I64, i64::MIN | (lanes.width - 1));

@@ -32,8 +32,6 @@ struct Way {
 struct Walk<'a> {
     function: &'a Function,
     lanes: Lanes,
-    /// As in [`Sweep`].
-    end: Option<Var>,
     /// The variables that were read before the body set them, and those that it set.
     outer: BTreeSet<u32>,
     set: BTreeSet<u32>,
@@ -45,7 +43,7 @@ pub fn straighten(function: &Function, flow: &Flow, top: BlockId, sweep: Sweep) 
     edges.into_iter().find_map(|(first, last)| {
         let turns = Some(sweep.from + first..sweep.to - last).filter(|turns| !turns.is_empty())?;
         let lanes = Lanes { width: 1, turns, graph: Graph::default(), unusual: None, stores: Vec::new() };
-        let mut walk = Walk { function, lanes, end: sweep.end, outer: BTreeSet::new(), set: BTreeSet::new() };
+        let mut walk = Walk { function, lanes, outer: BTreeSet::new(), set: BTreeSet::new() };
         walk.body(flow, top, sweep.turn)?;
         walk.outer.is_disjoint(&walk.set).then_some(walk.lanes)
     })
@@ -53,9 +51,7 @@ pub fn straighten(function: &Function, flow: &Flow, top: BlockId, sweep: Sweep) 
 
 impl Walk<'_> {
     fn body(&mut self, flow: &Flow, top: BlockId, turn: Var) -> Option<()> {
-        let mut values = BTreeMap::from([(turn.0, Shape::Int(Line { scale: 1, offset: 0 }))]);
-        // A group is only started if a turn is left after it, so to the body the end might as well be the latest.
-        values.extend(self.end.map(|end| (end.0, Shape::Int(Line::fixed(self.lanes.turns.end + 1)))));
+        let values = BTreeMap::from([(turn.0, Shape::Int(Line { scale: 1, offset: 0 }))]);
         let mut ahead = BTreeMap::from([(top.0, Way { mask: None, values })]);
         for id in flow.order.iter().skip_while(|&&id| id != top) {
             let Some(mut way) = ahead.remove(&id.0) else { continue };

@@ -89,17 +89,6 @@ fn a_fault_comes_in_its_own_turn() {
 }
 
 #[test]
-fn a_loop_over_a_part_does_only_that_part() {
-    let function = entry(|b| {
-        let (from, to, step) = (b.parameter(0).int(), b.parameter(1).int(), b.int(40).load_float());
-        b.sweep_within(0..30, from, to, |turn| (turn + 1).store_float((turn + 1).load_float() * 1.01 + step));
-    });
-    let parts: Vec<_> = (0..=30).flat_map(|from| (from..=30).map(move |to| [from, to])).collect();
-    assert_eq!(paired_turns(&function), Some(0..29));
-    assert_agree(&function, &[0.25; 40], &parts);
-}
-
-#[test]
 fn more_values_than_registers_are_kept() {
     for seed in 0..20 {
         let mut random = Random::new(seed);
